@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+# The example archive is too small to repay starting workers, so a small shard size insists on them.
+demo: .venv/installed
+	CLINKER_SHARD_BYTES=1000 $(BIN)/clinker run docs/examples/claims/pipeline.yaml --workers 3
+	@cat docs/examples/claims/out/claims.csv
+
+test: .venv/installed-dev
+	$(BIN)/pytest --quiet --numprocesses auto
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports

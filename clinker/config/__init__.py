@@ -1,0 +1,1 @@
+"""Pipeline files: YAML with positions, short forms, and the typed model."""

@@ -1,0 +1,273 @@
+"""The long form of a pipeline file."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from msgspec import Meta, field
+
+from clinker.formats.settings import Count, Offset, ReadSettings, WriteSettings
+from clinker.model import Cxl, Model, Size, not_yet
+
+
+class Var(Model, kw_only=True):
+    type: Literal["string", "int", "float", "decimal", "bool", "date", "date_time"]
+    default: str | None = None
+
+
+class Memory(Model, kw_only=True):
+    limit: Size | None = None
+    spill_dir: str | None = None
+    spill_cap: Size | None = None
+    backpressure: Literal["pause", "spill", "both"] = "pause"
+    resume_threshold: Annotated[float, Meta(gt=0, le=0.799, extra={"code": "E324"})] = 0.7
+
+
+class Concurrency(Model, kw_only=True):
+    threads: Count | None = None
+    chunk_size: Count | None = None
+
+
+class Settings(Model, kw_only=True):
+    refused: ClassVar = {
+        **not_yet("rules_path", "metrics"),
+        "date_locale": ("E119", "`date_locale` is not supported: month and day names are English"),
+        "log_rules": ("E124", "`log_rules` is not supported"),
+        "include_provenance": ("E125", "`include_provenance` is not supported: emit `$source.file` instead"),
+    }
+
+    name: str = ""
+    description: str | None = None
+    vars: dict[str, Var] = {}
+    memory: Memory = field(default_factory=Memory)
+    concurrency: Concurrency = field(default_factory=Concurrency)
+    date_formats: list[str] = []
+    batch_size: Count | None = None
+
+
+Rate = Annotated[float, Meta(gt=0, le=1, extra={"code": "E318"})]
+
+
+class SourceDeadLetters(Model, kw_only=True):
+    path: str | None = None
+    max_rate: Rate | None = None
+    min_records: Offset | None = None
+
+
+class DeadLetters(Model, kw_only=True):
+    path: str | None = None
+    include_reason: bool = True
+    include_source_row: bool = True
+    copy_rejected: bool = True
+    max_rate: Rate | None = None
+    min_records: Offset = 100
+    per_source: dict[str, SourceDeadLetters] = {}
+
+
+class ErrorHandling(Model, kw_only=True):
+    refused: ClassVar = not_yet("max_group_buffer", "correlation_fanout_policy")
+
+    strategy: Literal["fail_fast", "continue"] | None = None
+    type_error_threshold: Annotated[float, Meta(ge=0, le=1, extra={"code": "E368"})] | None = None
+    dlq: DeadLetters = field(default_factory=DeadLetters)
+    redact: bool = False
+
+
+class SortKey(Model, kw_only=True):
+    shorthand: ClassVar = "field"
+
+    field: str
+    order: Literal["asc", "desc"] = "asc"
+    null_order: Literal["first", "last", "drop"] = "last"
+
+
+class OnUnmapped(Model, kw_only=True):
+    shorthand: ClassVar = "mode"
+
+    mode: Literal["auto_widen", "drop", "reject"] = "auto_widen"
+
+
+class SourceConfig(ReadSettings, kw_only=True):
+    refused: ClassVar = {
+        **not_yet("correlation_key", "watermark", "resource"),
+        "array_paths": ("E360", "`array_paths` is retired: write `split_to_rows` or `split_values`"),
+    }
+
+    on_unmapped: OnUnmapped = field(default_factory=OnUnmapped)
+    sort_order: list[SortKey] | None = None
+    on_unsorted: Literal["warn", "error"] = "warn"
+    dlq_granularity: Literal["record", "grain", "document", "file"] = "record"
+
+
+class Validation(Model, kw_only=True):
+    refused: ClassVar = not_yet("args")
+
+    check: Cxl
+    field: str | None = None
+    severity: Literal["error", "warn"] = "error"
+    message: str | None = None
+    name: str | None = None
+
+
+class TransformConfig(Model, kw_only=True):
+    refused: ClassVar = not_yet("declares", "phase", "analytic_window", "log")
+
+    cxl: Cxl | None = None
+    project: list[dict[str, Cxl]] | None = None
+    validations: list[Validation] = []
+    max_expansion: Count = 10_000
+    batch_size: Count | None = None
+
+
+class RouteConfig(Model, kw_only=True):
+    conditions: Annotated[dict[str, Cxl], Meta(min_length=1)]
+    default: str
+    mode: Literal["exclusive", "inclusive"] = "exclusive"
+
+
+class MergeConfig(Model, kw_only=True):
+    mode: Literal["concat", "interleave"] = "concat"
+    interleave_seed: int | None = None
+
+
+class CombineConfig(Model, kw_only=True):
+    where: Cxl
+    cxl: Cxl | None = None
+    match: Literal["first", "all", "collect"] = "first"
+    on_miss: Literal["null_fields", "skip", "error"] = "null_fields"
+    drive: str | None = None
+    scope: Literal["run", "document"] = "run"
+    max_output_rows: Offset | None = None
+    strategy: Literal["auto", "grace_hash"] = "auto"
+    propagate_ck: Literal["driver", "all"] | dict[str, list[str]] = "driver"
+
+
+class AggregateConfig(Model, kw_only=True):
+    refused: ClassVar = not_yet("time_window", "allowed_lateness")
+
+    group_by: list[str] = []
+    cxl: Cxl = Cxl("")
+    scope: Literal["document", "level", "file", "run"] = "document"
+    strategy: Literal["auto", "hash", "streaming"] = "auto"
+
+
+class EnvelopeConfig(Model, kw_only=True):
+    strategy: Literal["preserve", "concat"] = "preserve"
+    header: dict[str, dict[str, Cxl]] = {}
+    footer: dict[str, dict[str, Cxl]] = {}
+    header_section: str | None = None
+
+
+class Split(Model, kw_only=True):
+    max_records: Count | None = None
+    max_bytes: Annotated[Size, Meta(ge=1)] | None = None
+    group_key: str | None = None
+    oversize_group: Literal["warn", "error", "allow"] = "warn"
+    naming: str = "{stem}_{seq:04}.{ext}"
+    repeat_header: bool = True
+
+
+class OutputConfig(WriteSettings, kw_only=True):
+    refused: ClassVar = not_yet("write_meta", "include_correlation_keys")
+
+    path: Annotated[str, Meta(min_length=1)]
+    storage_options: dict[str, Any] = {}
+    include_unmapped: bool = True
+    exclude: list[str] = []
+    mapping: list[str | dict[str, str]] | dict[str, str] | None = None
+    sort_order: list[SortKey] = []
+    split: Split | None = None
+    if_exists: Literal["overwrite", "error", "unique_suffix"] = "overwrite"
+    unique_suffix_width: Annotated[int, Meta(ge=0, le=20)] = 0
+
+
+class Node(Model, kw_only=True):
+    type: str
+    name: Annotated[str, Meta(min_length=1)]
+    description: str | None = None
+
+    @property
+    def references(self) -> list[str]:
+        """The nodes, or ports of nodes, that it reads."""
+        return []
+
+    @property
+    def label(self) -> str:
+        return f"{self.type} '{self.name}'"
+
+
+class OneInputNode(Node, kw_only=True):
+    input: str
+
+    @property
+    def references(self) -> list[str]:
+        return [self.input]
+
+
+class SourceNode(Node, kw_only=True):
+    config: SourceConfig
+
+
+class TransformNode(OneInputNode, kw_only=True):
+    config: TransformConfig
+
+
+class RouteNode(OneInputNode, kw_only=True):
+    config: RouteConfig
+
+
+class AggregateNode(OneInputNode, kw_only=True):
+    config: AggregateConfig
+
+
+class OutputNode(OneInputNode, kw_only=True):
+    config: OutputConfig
+
+
+class MergeNode(Node, kw_only=True):
+    inputs: Annotated[list[str], Meta(min_length=1)]
+    config: MergeConfig = field(default_factory=MergeConfig)
+
+    @property
+    def references(self) -> list[str]:
+        return self.inputs
+
+
+class CombineNode(Node, kw_only=True):
+    input: dict[str, str]
+    config: CombineConfig
+
+    @property
+    def references(self) -> list[str]:
+        return list(self.input.values())
+
+
+class EnvelopeNode(Node, kw_only=True):
+    body: str
+    header: str | None = None
+    trailer: str | None = None
+    config: EnvelopeConfig = field(default_factory=EnvelopeConfig)
+
+    @property
+    def references(self) -> list[str]:
+        return [self.body, self.header] if self.header else [self.body]
+
+
+NODE_TYPES: dict[str, type[Node]] = {
+    "source": SourceNode,
+    "transform": TransformNode,
+    "route": RouteNode,
+    "merge": MergeNode,
+    "combine": CombineNode,
+    "aggregate": AggregateNode,
+    "envelope": EnvelopeNode,
+    "output": OutputNode,
+}
+UNBUILT_NODE_TYPES = ("reshape", "cull", "composition")
+
+
+class PipelineConfig(Model, kw_only=True):
+    refused: ClassVar = not_yet("channel", "_compose")
+
+    pipeline: Settings = field(default_factory=Settings)
+    error_handling: ErrorHandling = field(default_factory=ErrorHandling)
+    # The loader binds each of these by its `type`.
+    nodes: list[Node] = []

@@ -1,0 +1,1 @@
+"""CXL, the expression language, compiled to Python source."""

@@ -1,0 +1,112 @@
+"""The aggregate functions, a column at a time.
+
+`fold` makes a state from some values, `merge` makes one from states in stream order, and `result` gives the value.
+The result never depends on how the values were divided. `avg` and `weighted_avg` are quotients of these.
+"""
+
+import decimal
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import chain
+from typing import Any
+
+from msgspec import Struct
+
+from clinker.cxl.arithmetic import EXACT, operate
+from clinker.diagnostics import RecordError
+from clinker.values import Type, kind_of
+
+# Wide enough that a partial sum is never rounded. Only the total must fit a decimal.
+_WIDE = decimal.Context(prec=10_000, traps=[decimal.Inexact])
+
+
+class Accumulator(Struct, frozen=True):
+    fold: Callable[[Sequence[Any]], Any]
+    merge: Callable[[Sequence[Any]], Any]
+    result: Callable[[Any], Any] = lambda state: state
+
+
+def _present(values: Sequence[Any]) -> list[Any]:
+    return [value for value in values if value is not None]
+
+
+def _fold_sum(values: Sequence[Any]) -> Any:
+    """A number; or, once there are floats, a list of numbers whose exact sum is the total."""
+    classes = set(map(type, values))
+    if classes <= {int, decimal.Decimal}:
+        if len(values) == 1 or decimal.Decimal not in classes:
+            return sum(values[1:], values[0]) if values else None
+        with decimal.localcontext(_WIDE):
+            return sum(values)
+    flat = _present([part for value in values for part in (value if type(value) is list else (value,))])
+    floats = [value for value in flat if isinstance(value, float)]
+    exact = _fold_sum([value for value in flat if not isinstance(value, float)])
+    return [exact, *_partials(floats)] if floats else exact
+
+
+def _partials(floats: list[float]) -> list[float]:
+    if not all(map(math.isfinite, floats)):
+        return [sum(value for value in floats if not math.isfinite(value))]
+    try:
+        found = [math.fsum(floats)]
+        while remainder := math.fsum(chain(floats, (-part for part in found))):
+            found.append(remainder)
+    except OverflowError:
+        return floats
+    return found
+
+
+def _sum_result(state: Any) -> Any:
+    if type(state) is not list:
+        return EXACT.plus(state) if type(state) is decimal.Decimal else state
+    exact, *floats = state
+    if type(exact) is decimal.Decimal:
+        raise RecordError("type mismatch: `sum` met both decimals and floats")
+    return float(sum(map(Fraction, floats), exact or 0)) if math.isfinite(floats[0]) else floats[0]
+
+
+def _extreme(pick: Callable[..., Any]) -> Accumulator:
+    """Its state is a value; or a list of one for each kind, if they differ, for `result` to compare or refuse."""
+
+    def fold(values: Sequence[Any]) -> Any:
+        classes = set(map(type, values))
+        if len(classes) == 1 and classes.isdisjoint((list, float, type(None))):
+            return pick(values)
+        flat = [part for value in values for part in (value if type(value) is list else (value,))]
+        flat = [value for value in flat if value is not None and value == value]
+        kinds = {kind_of(value) for value in flat}
+        best = [pick(value for value in flat if kind_of(value) is kind) for kind in kinds]
+        if len(best) > 1:
+            return sorted(best, key=lambda one: next(index for index, value in enumerate(flat) if value is one))
+        return best[0] if best else None
+
+    def result(state: Any) -> Any:
+        if type(state) is not list:
+            return state
+        kinds = Type(sum({kind_of(value).value for value in state}))
+        if kinds not in (Type.INT | Type.FLOAT, Type.INT | Type.DECIMAL):
+            raise RecordError(f"type mismatch: `{pick.__name__}` cannot compare {str(kinds).replace(' or ', ' with ')}")
+        return pick(state)
+
+    return Accumulator(fold, fold, result)
+
+
+def _first(values: Sequence[Any]) -> Any:
+    return next((value for value in values if value is not None), None)
+
+
+def quotient(total: Any, divisor: Any) -> Any:
+    """An average: null if there was nothing to divide by."""
+    return operate("/", total, divisor) if divisor and total is not None else None
+
+
+ACCUMULATORS = {
+    "rows": Accumulator(len, sum),
+    "count": Accumulator(lambda values: len(_present(values)), sum),
+    "sum": Accumulator(_fold_sum, _fold_sum, _sum_result),
+    "min": _extreme(min),
+    "max": _extreme(max),
+    "any": Accumulator(_first, _first),
+    "collect": Accumulator(list, lambda states: list(chain.from_iterable(states))),
+}

@@ -1,0 +1,225 @@
+"""The one place where Python source is made: it owns quoting, naming and hoisting.
+
+Text from a pipeline enters generated code only through `Module.literal` (as a `repr`) and `Module.fresh` (as a
+cleaned, numbered identifier). Templates are ours, and are filled with the text of other `Code`.
+"""
+
+import keyword
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Struct, structs
+
+from clinker.diagnostics import RecordError
+from clinker.values import Type, kind_of
+
+# How often a value can change, and so where it is computed: once, once a batch, or in the loop.
+RUN, BATCH, ROW = range(3)
+
+# What generated code raises when a record is at fault.
+FAILURES = (RecordError, ArithmeticError)
+
+# Python refuses 200 nested parentheses, so an expression deeper than this moves into a function of its own.
+_DEEPEST = 24
+_UNKNOWN: Any = object()
+
+
+class Code(Struct, frozen=True):
+    """A Python expression that can stand anywhere without more parentheses, and what is known about it."""
+
+    text: str
+    type: Type
+    reads: frozenset[str] = frozenset()
+    varies: int = RUN
+    fallible: bool = False
+    depth: int = 0
+    # The type of an array's elements.
+    items: Type = Type.ANY
+    # The same number as a decimal: for a float literal, a quotient of ints, or arithmetic on those.
+    exact: "Code | None" = None
+    # This condition is false, without failing, unless each of these variables holds one of its strings.
+    admits: Mapping[str, frozenset[str]] = {}
+    value: Any = _UNKNOWN
+
+    @property
+    def is_constant(self) -> bool:
+        return self.value is not _UNKNOWN
+
+    @property
+    def is_atom(self) -> bool:
+        """Whether it costs nothing to write twice."""
+        return self.depth == 0
+
+    def but(self, **changes: Any) -> "Code":
+        return structs.replace(self, **changes)
+
+
+def variable(name: str, kinds: Type, items: Type = Type.ANY) -> Code:
+    return Code(name, kinds, frozenset({name}), ROW, items=items)
+
+
+def reads_of(parts: Iterable[Code]) -> frozenset[str]:
+    return frozenset().union(*(part.reads for part in parts))
+
+
+def tuple_text(texts: Iterable[str]) -> str:
+    items = list(texts)
+    return f"({', '.join(items)}{',' * (len(items) == 1)})"
+
+
+class Module:
+    """A Python module under construction."""
+
+    def __init__(self) -> None:
+        # Variables that are computed once a batch from `level`, by whichever loop reads them.
+        self.per_batch: dict[str, Code] = {}
+        # Objects that have no source form. They travel with the plan, and so must pickle.
+        self.objects: dict[str, object] = {}
+        self._imports: dict[str, str] = {}
+        self._definitions: list[str] = []
+        self._hoisted: dict[str, str] = {}
+        self._known: dict[str, Any] = {}
+        self._temporaries: set[str] = set()
+        self._count = 0
+
+    def header(self) -> list[str]:
+        return [*sorted(self._imports.values()), "", *self._definitions]
+
+    def fresh(self, hint: str) -> str:
+        """A new identifier. Its number keeps it apart from keywords, built-ins and every name in a template."""
+        self._count += 1
+        stem = re.sub(r"[^a-z0-9]+", "_", hint.lower())[:30].strip("_")
+        return f"{stem if stem[:1].isalpha() else 'v' + stem}_{self._count}"
+
+    def use(self, function: Callable[..., Any]) -> str:
+        """The name under which generated code can call a module-level function or class."""
+        name = function.__name__
+        if self._known.get(name, function) is not function or keyword.iskeyword(name):
+            name = f"{function.__module__.rpartition('.')[2]}_{name}"
+        if function.__module__ != "builtins":
+            alias = "" if name == function.__name__ else f" as {name}"
+            self._imports[name] = f"from {function.__module__} import {function.__name__}{alias}"
+        self._known[name] = function
+        return name
+
+    def bind(self, hint: str, value: object) -> str:
+        name = self.fresh(hint)
+        self.objects[name] = self._known[name] = value
+        return name
+
+    def define(self, hint: str, text: str) -> str:
+        """The name of a value that is computed once, when a worker loads the module."""
+        if text not in self._hoisted:
+            self._hoisted[text] = self.fresh(hint)
+            self._definitions.append(f"{self._hoisted[text]} = {text}")
+        return self._hoisted[text]
+
+    def literal(self, value: Any) -> Code:
+        if isinstance(value, str):
+            value = str(value)
+        if isinstance(value, Decimal):
+            text = self.define("number", f"{self.use(Decimal)}({str(value)!r})")
+        elif isinstance(value, date):
+            maker = self.use(datetime if isinstance(value, datetime) else date)
+            text = self.define("day", f"{maker}.fromisoformat({value.isoformat()!r})")
+        elif isinstance(value, float) and not math.isfinite(value):
+            text = self.define("number", f"float({str(value)!r})")
+        else:
+            # Parentheses let a template write `{0}.bit_length()` or `-{0}` around any number.
+            text = f"({value!r})" if type(value) in (int, float) else repr(value)
+            return Code(text, kind_of(value), value=value)
+        self._known[text] = value
+        return Code(text, kind_of(value), value=value)
+
+    def of_level(self, hint: str, text: str, kinds: Type) -> Code:
+        """An expression on `level`, which cannot fail."""
+        return self._hoist(hint, Code(text, kinds, varies=BATCH))
+
+    def call(self, function: Callable[..., Any], kinds: Type, *arguments: Code, fallible: bool = True) -> Code:
+        text = f"{self.use(function)}({', '.join(argument.text for argument in arguments)})"
+        return self.derive(text, kinds, arguments, fallible=fallible)
+
+    def derive(
+        self, text: str, kinds: Type, parts: Iterable[Code], *, fallible: bool = False, holds: Code | None = None
+    ) -> Code:
+        """An expression made of others. If it cannot fail and reads no row, it leaves the loop.
+
+        `holds` is a name from `held` that the text binds, and that some of the parts read.
+        """
+        parts = list(parts)
+        code = Code(
+            text,
+            kinds,
+            reads_of(parts) - (self._temporaries & holds.reads if holds else set()),
+            max((part.varies for part in parts), default=RUN),
+            fallible or any(part.fallible for part in parts),
+            1 + max((part.depth for part in parts), default=0),
+        )
+        if code.varies == RUN and (folded := self._fold(code)):
+            return folded
+        if code.varies < ROW and not code.fallible:
+            return self._hoist("value", code)
+        return self._outline(code) if code.depth > _DEEPEST else code
+
+    def _fold(self, code: Code) -> Code | None:
+        """Work out a constant now. One that fails is left for the records that reach it."""
+        try:
+            value = eval(code.text, self._known)
+        except (*FAILURES, NameError):  # A `$vars` name has no value yet.
+            return None
+        if value is None or type(value) in (bool, str, Decimal, date) or (type(value) is int and abs(value) < 2**64):
+            return self.literal(value) if type(value) is not str or len(value) < 1000 else None
+        name = self.define("value", code.text)
+        self._known[name] = value
+        return Code(name, code.type, value=value)
+
+    def _hoist(self, hint: str, code: Code) -> Code:
+        if code.varies == RUN:
+            return Code(self.define(hint, code.text), code.type)
+        if code.text not in self._hoisted:
+            self._hoisted[code.text] = self.fresh(hint)
+            self.per_batch[self._hoisted[code.text]] = code
+        name = self._hoisted[code.text]
+        return Code(name, code.type, frozenset({name}), BATCH)
+
+    def _outline(self, code: Code) -> Code:
+        call = f"{self.fresh('part')}({', '.join(sorted(code.reads))})"
+        self._definitions.append(f"def {call}: return {code.text}")
+        return code.but(text=call, depth=1)
+
+    def is_row_variable(self, code: Code) -> bool:
+        return code.reads == {code.text} and code.text not in self.per_batch
+
+    def held(self, code: Code) -> tuple[str, Code]:
+        """Text that evaluates `code`, and the code that names its value further on in the same expression."""
+        if code.is_atom:
+            return code.text, code
+        name = self.fresh("t")
+        self._temporaries.add(name)
+        return f"({name} := {code.text})", variable(name, code.type, code.items)
+
+    def unless_null(
+        self, template: str, kinds: Type, parts: list[Code], *, lenient: Iterable[int] = (), fallible: bool = False
+    ) -> Code:
+        """Fill a template, giving null if a part is null, those at `lenient` positions aside.
+
+        Every part is evaluated once, in order, and one that can fail is evaluated even beside a null.
+        """
+        strict = [part.type.nullable and index not in lenient for index, part in enumerate(parts)]
+        repeated = any(template.count(f"{{{index}}}") != 1 and not part.is_atom for index, part in enumerate(parts))
+        if not any(strict) and not repeated:
+            return self.derive(template.format(*(part.text for part in parts)), kinds, parts, fallible=fallible)
+        tests, names = [], []
+        for part, tested in zip(parts, strict, strict=True):
+            first, name = self.held(part)
+            names.append(name.text)
+            if tested or not part.is_atom:
+                tests.append(f"{first} is {'None' if tested else '...'}")
+        eager = len(tests) > 1 and any(part.fallible for part in parts[1:])
+        guard = " | ".join(f"({test})" for test in tests) if eager else " or ".join(tests)
+        text = f"(None if {guard} else {template.format(*names)})"
+        return self.derive(text, kinds | Type.NULL if any(strict) else kinds, parts, fallible=fallible)

@@ -1,0 +1,205 @@
+"""Type-checks an expression and gives its Python code, in one walk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+
+from clinker.cxl import operators, runtime, syntax
+from clinker.cxl.calls import call_method, closure_parameter
+from clinker.cxl.emitter import ROW, Code, Module, variable
+from clinker.cxl.scope import AGGREGATES, Scope
+from clinker.cxl.syntax import CxlError, Node
+from clinker.diagnostics import did_you_mean
+from clinker.values import Type
+
+
+class Expressions:
+    """Compiles expressions in one scope. Raises `CxlError`."""
+
+    def __init__(self, module: Module, scope: Scope) -> None:
+        self.module = module
+        self.scope = scope
+        self.locals: dict[str, Code] = {}
+        self.emitted: dict[str, Code] = {}
+
+    def compile(self, node: Node) -> Code:
+        module = self.module
+        match node:
+            case syntax.Literal(value=float()):
+                return module.literal(node.value).but(exact=module.literal(Decimal(node.digits)))
+            case syntax.Literal():
+                return module.literal(node.value)
+            case syntax.Name():
+                return self._name(node)
+            case syntax.System():
+                return self.scope.system(node)
+            case syntax.Now():
+                return self.scope.system(syntax.System(node.start, node.end, "pipeline", ["start_time"]))
+            case syntax.Member():
+                return self._member(node)
+            case syntax.MethodCall():
+                return self._method(node, self.compile(node.receiver))
+            case syntax.Call() if node.name in AGGREGATES:
+                return self.scope.aggregate(node)
+            case syntax.Call():
+                hint = f"the only functions are aggregates ({did_you_mean(node.name, AGGREGATES)}); a method is `x.f()`"
+                raise CxlError("E203", f"unknown function `{node.name}`", node, hint)
+            case syntax.Index():
+                return self._index(node)
+            case syntax.Unary(operator="-"):
+                return operators.negation(module, self.compile(node.operand), node)
+            case syntax.Unary():
+                return module.unless_null("(not {0})", Type.BOOL, [self.condition(node.operand, "`not`")])
+            case syntax.Operation():
+                return self._operation(node)
+            case syntax.Choice():
+                return self._choice(node)
+            case syntax.ArrayOf():
+                items = [self.compile(item) for item in node.items]
+                array = module.derive(f"[{', '.join(item.text for item in items)}]", Type.ARRAY, items)
+                return array.but(items=operators.union(items) or Type.ANY)
+            case syntax.MapOf():
+                return self._map(node)
+            case syntax.Comprehension():
+                return self._comprehension(node)
+            case syntax.Closure():
+                raise CxlError("E200", "a closure can only be the argument of a method such as `map`", node)
+        raise CxlError("E202", "a wildcard can only be a `match` pattern, or `*` in `count(*)`", node)
+
+    def condition(self, node: Node, what: str) -> Code:
+        """A bool or null, which Python's own truth test then treats as CXL does."""
+        return operators.narrow(self.module, self.compile(node), Type.BOOL, what, node)
+
+    def _name(self, node: syntax.Name) -> Code:
+        if found := self.locals.get(node.name) or self.scope.column(node, self.emitted.get(node.name)):
+            return found
+        if node.name == "it":
+            raise CxlError("E203", "`it` has no meaning outside a closure", node, "write `.map(it => ...)`")
+        raise self.scope.unknown(node, did_you_mean(node.name, [*self.locals, *self.scope.names(), *self.emitted]))
+
+    def _member(self, node: syntax.Member) -> Code:
+        path, root = [node.name], node.receiver
+        while isinstance(root, syntax.Member):
+            path, root = [root.name, *path], root.receiver
+        is_path = isinstance(root, syntax.Name)
+        if isinstance(root, syntax.Name) and root.name not in self.locals and root.name not in self.emitted:
+            column = self.scope.qualified([root.name, *path], node)
+            if column:
+                return column
+        receiver = self.compile(node.receiver)
+        if Type.MAP in receiver.type and (is_path or receiver.type.present == Type.MAP):
+            return self._element(receiver, self.module.literal(node.name))
+        return self._method(syntax.MethodCall(node.start, node.end, node.receiver, node.name, []), receiver)
+
+    def _method(self, node: syntax.MethodCall, receiver: Code) -> Code:
+        arguments = []
+        for position, argument in enumerate(node.arguments):
+            if isinstance(argument, syntax.Closure) and (gives := closure_parameter(node.name, position)):
+                arguments.append(self._function("it", receiver.items, argument.body, gives, f"`{node.name}`'s closure"))
+            else:
+                arguments.append(self.compile(argument))
+        return call_method(self.module, node, receiver, arguments)
+
+    @contextmanager
+    def _local(self, name: str, value: Code) -> Iterator[None]:
+        outer, self.locals = self.locals, {**self.locals, name: value}
+        try:
+            yield
+        finally:
+            self.locals = outer
+
+    def _function(self, name: str, takes: Type, body: Node, gives: Type, what: str) -> Code:
+        """A lambda. Its `items` is the type that it gives."""
+        parameter = variable(self.module.fresh(name), takes)
+        with self._local(name, parameter):
+            result = operators.narrow(self.module, self.compile(body), gives, what, body)
+        text = f"(lambda {parameter.text}: {result.text})"
+        reads = result.reads - parameter.reads
+        return Code(text, Type.MAP, reads, ROW, result.fallible, result.depth + 1, items=result.type)
+
+    def _index(self, node: syntax.Index) -> Code:
+        root = node.receiver
+        while isinstance(root, syntax.Index):
+            root = root.receiver
+        if isinstance(root, syntax.System) and root.namespace == "doc" and not _is_literal_index(node.key):
+            hint = "use a literal index, or emit the value as a column upstream and index that"
+            raise CxlError("E340", "a `$doc` index must be a literal int or string", node.key, hint)
+        return self._element(self.compile(node.receiver), self.compile(node.key))
+
+    def _element(self, receiver: Code, key: Code) -> Code:
+        module = self.module
+        if receiver.type.present == Type.ARRAY and type(key.value) is int and key.value >= 0:
+            template = f"({{0}}[{key.text}] if len({{0}}) > {key.text} else None)"
+            return module.unless_null(template, receiver.items | Type.NULL, [receiver])
+        kinds = Type.ANY if Type.MAP in receiver.type else receiver.items | Type.NULL
+        first, held = module.held(receiver)
+        text = f"(None if {first} is None else {module.use(runtime.index)}({held.text}, {key.text}))"
+        return module.derive(text, kinds, [receiver, key])
+
+    def _operation(self, node: syntax.Operation) -> Code:
+        first = node.operators[0]
+        if first in ("and", "or"):
+            return operators.logical(self.module, first, [self.condition(part, f"`{first}`") for part in node.operands])
+        result, *others = [self.compile(operand) for operand in node.operands]
+        if first == "??":
+            return operators.coalesce(self.module, [result, *others])
+        if first in ("==", "!=") and not operators.can_be_equal(result, others[0]):
+            message = f"{result.type.present} is never equal to {others[0].type.present}"
+            raise CxlError("E200", message, node, operators.conversion_hint(result.type, others[0].type))
+        for sign, other in zip(node.operators, others, strict=True):
+            result = operators.binary(self.module, sign, result, other, node)
+        return result
+
+    def _choice(self, node: syntax.Choice) -> Code:
+        patterns = [pattern for pattern, _ in node.arms]
+        last = next((index for index, pattern in enumerate(patterns) if isinstance(pattern, syntax.Wildcard)), None)
+        if last is None:
+            raise CxlError("E200", "this `match` has no `_` arm", node, "add `_ => null` for everything else")
+        results = [self.compile(result) for _, result in node.arms][: last + 1]
+        if node.subject is None:
+            tests = [self.condition(pattern, "a condition") for pattern in patterns[:last]]
+            return operators.choice(self.module, tests, results)
+        subject = self.compile(node.subject)
+        first, held = self.module.held(subject)
+        tests = [operators.binary(self.module, "==", held, self.compile(pattern), node) for pattern in patterns[:last]]
+        chosen = operators.choice(self.module, tests, results)
+
+        def after_subject(code: Code) -> Code:
+            text = f"({code.text} if {first} is not ... else None)"
+            return self.module.derive(text, code.type, [subject, code], holds=held)
+
+        return (
+            chosen if subject.is_atom else after_subject(chosen).but(exact=chosen.exact and after_subject(chosen.exact))
+        )
+
+    def _map(self, node: syntax.MapOf) -> Code:
+        entries, fixed = [], list[str]()
+        for key_node, value in node.entries:
+            key = operators.narrow(self.module, self.compile(key_node), Type.STRING, "a map key", key_node)
+            if type(key.value) is str:
+                if fault := runtime.map_key_fault(key.value, fixed):
+                    raise CxlError("E202", f"the map key {key.value!r} {fault}", key_node)
+                fixed.append(key.value)
+            entries.append((key, self.compile(value)))
+        parts = [part for entry in entries for part in entry]
+        if len(fixed) == len(entries):
+            return self.module.derive(f"{{{', '.join(f'{k.text}: {v.text}' for k, v in entries)}}}", Type.MAP, parts)
+        pairs = ", ".join(f"({key.text}, {value.text})" for key, value in entries)
+        return self.module.derive(f"{self.module.use(runtime.build_map)}({pairs})", Type.MAP, parts, fallible=True)
+
+    def _comprehension(self, node: syntax.Comprehension) -> Code:
+        name = node.variable.name
+        if name in self.locals or name in self.scope.names():
+            raise CxlError("E203", f"`{name}` is already a column or local", node.variable, "choose another name")
+        source = operators.narrow(self.module, self.compile(node.source), Type.ARRAY, "a comprehension", node.source)
+        item = self._function(name, source.items, node.item, Type.ANY, "")
+        condition = self.module.literal(None)
+        if node.condition:
+            condition = self._function(name, source.items, node.condition, Type.BOOL, "a comprehension's `if`")
+        return self.module.call(runtime.comprehend, Type.ARRAY, source, item, condition).but(items=item.items)
+
+
+def _is_literal_index(key: Node) -> bool:
+    if isinstance(key, syntax.Unary) and key.operator == "-":
+        key = key.operand
+    return isinstance(key, syntax.Literal) and type(key.value) in (int, str)

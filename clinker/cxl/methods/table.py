@@ -1,0 +1,55 @@
+"""The shape of a row of the method table: a signature, its code and its line of the manual."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from clinker.cxl.emitter import Code
+from clinker.values import Type
+
+# A type that depends on the receiver (first) and the arguments. A closure's `items` is the type that it gives.
+Derived = Callable[[list[Code]], Type]
+
+
+class Parameter(Struct, frozen=True):
+    name: str
+    # For a closure, what it must give.
+    type: Type
+    optional: bool = False
+    default: Any = None
+    # A null argument normally makes the call null, without reaching the method's code.
+    takes_null: bool = False
+    closure: bool = False
+    # A module-level function that turns the argument into what the code takes, such as a compiled pattern.
+    # On a literal it runs once, and a `RecordError` from it is a compile error.
+    prepare: Callable[[Any], Any] | None = None
+
+
+class Method(Struct, frozen=True):
+    """One method on some kinds of receiver. Rows may share a name: the first that takes the receiver is used."""
+
+    name: str
+    # Null is in it only if the code itself handles a null receiver.
+    receiver: Type
+    parameters: tuple[Parameter, ...]
+    # Must hold every kind that the code can give: generated code relies on it.
+    returns: Type | Derived
+    # A module-level function, or a parenthesised template in which `{0}` is the receiver and `{1}`... the arguments.
+    code: str | Callable[..., Any]
+    doc: str = ""
+    # A CXL expression, and its value as CXL text.
+    example: tuple[str, str] | None = None
+    # Whether the code can raise `RecordError` or `ArithmeticError`. It must raise nothing else.
+    fallible: bool = False
+    # The type of the elements, if it gives an array.
+    items: Type | Derived = Type.ANY
+    # The last parameter repeats.
+    variadic: bool = False
+    # A float literal among the receiver and arguments is taken as a decimal beside one.
+    mixes_numbers: bool = False
+
+    @property
+    def signature(self) -> str:
+        names = ["it => ..." if p.closure else f"[{p.name}]" if p.optional else p.name for p in self.parameters]
+        return f"{self.name}({', '.join(names + ['...'] * self.variadic)})"

@@ -1,0 +1,193 @@
+"""Code for operators. Known types give Python's own operators; others fall back to run-time dispatch."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from functools import reduce
+from itertools import product
+from operator import or_
+
+from clinker.cxl import arithmetic, runtime
+from clinker.cxl.emitter import Code, Module
+from clinker.cxl.syntax import CxlError, Node
+from clinker.values import NOTHING, Type
+
+_COMPARABLE = (Type.INT | Type.FLOAT, Type.INT | Type.DECIMAL)
+
+
+def union(parts: list[Code]) -> Type:
+    return reduce(or_, (part.type for part in parts), NOTHING)
+
+
+def narrow(module: Module, code: Code, kinds: Type, what: str, at: Node) -> Code:
+    """Insist that a value is null or of these kinds: now if its type is known, else when the record comes."""
+    if code.type.present in kinds:
+        return code
+    wanted = f"{what} needs {kinds.present}"
+    if not code.type.present & kinds:
+        raise CxlError("E200", f"{wanted}, but this is {code.type.present}", at, conversion_hint(code.type, kinds))
+    first, value = module.held(code)
+    refuse = f"{module.use(runtime.wrong_type)}({value.text}, {module.literal(wanted).text})"
+    text = f"({value.text} if {is_of(module, first, kinds | Type.NULL)} else {refuse})"
+    return module.derive(text, code.type & (kinds | Type.NULL), [code], fallible=True).but(items=code.items)
+
+
+def is_of(module: Module, text: str, kinds: Type) -> str:
+    return f"type({text}) in {module.define(f'is_{kinds}', f'{module.use(runtime.classes)}({kinds.value})')}"
+
+
+def conversion_hint(found: Type, wanted: Type) -> str:
+    if found.present == Type.STRING and wanted & Type.NUMBER:
+        return "convert the text with `.to_int()` or `.to_decimal()`, or declare its type in the source's schema"
+    if Type.STRING in wanted:
+        return "convert it with `.to_string()`"
+    if (found | wanted).present == Type.FLOAT | Type.DECIMAL:
+        return "convert the float with `.to_decimal()`"
+    return "convert it first, or declare its type in the source's schema"
+
+
+def beside_decimals(parts: list[Code]) -> list[Code]:
+    """Take float literals and quotients of ints as decimals, where they stand beside a known decimal."""
+    others = union([part for part in parts if not part.exact])
+    return [part.exact or part for part in parts] if others & (Type.DECIMAL | Type.FLOAT) == Type.DECIMAL else parts
+
+
+def binary(module: Module, sign: str, left: Code, right: Code, at: Node) -> Code:
+    """Arithmetic or a comparison."""
+
+    def plain(left: Code, right: Code) -> Code:
+        if sign in ("==", "!="):
+            return _equality(module, sign, left, right)
+        return _by_rule(module, sign, left, right, at)
+
+    left, right = beside_decimals([left, right])
+    if right.exact and Type.DECIMAL in left.type:
+        return _either_way(module, left, right, plain)
+    if left.exact and Type.DECIMAL in right.type:
+        return _either_way(module, right, left, lambda other, number: plain(number, other))
+    result = plain(left, right)
+    whole = [part.exact or part for part in (left, right)]
+    if result.type.present == Type.FLOAT and union(whole).present in Type.INT | Type.DECIMAL:
+        rule = arithmetic.RULES[sign][Type.DECIMAL, Type.DECIMAL]
+        exact = module.unless_null(f"{module.use(rule.function)}({{0}}, {{1}})", Type.DECIMAL, whole, fallible=True)
+        return result.but(exact=exact)
+    return result
+
+
+def _either_way(module: Module, other: Code, number: Code, apply: Callable[[Code, Code], Code]) -> Code:
+    """Only the record can tell whether `other` is a decimal, and so which form of `number` it needs."""
+    assert number.exact
+    first, held = module.held(other)
+    exact = apply(held.but(type=Type.DECIMAL), number.exact)
+    inexact = apply(held.but(type=other.type & ~Type.DECIMAL), number)
+    text = f"({exact.text} if type({first}) is {module.use(Decimal)} else {inexact.text})"
+    return module.derive(text, exact.type | inexact.type, [other, exact, inexact], holds=held)
+
+
+def _by_rule(module: Module, sign: str, left: Code, right: Code, at: Node) -> Code:
+    pairs = list(product(left.type.present, right.type.present))
+    if not pairs:
+        return module.unless_null("None", Type.NULL, [left, right])
+    rules = [arithmetic.RULES[sign].get(pair) for pair in pairs]
+    valid = [rule for rule in rules if rule]
+    if not valid:
+        text_side, other = (left, right) if left.type.present == Type.STRING else (right, left)
+        message = f"`{sign}` cannot take {left.type.present} and {right.type.present}"
+        raise CxlError("E200", message, at, conversion_hint(text_side.type, other.type))
+    fallible = len(valid) < len(rules) or any(rule.fallible for rule in valid)
+    if len(valid) < len(rules) or len({rule.function for rule in valid}) > 1:
+        template = f"{module.use(arithmetic.operate)}({sign!r}, {{0}}, {{1}})"
+    else:
+        template = f"({{0}} {sign} {{1}})" if valid[0].native else f"{module.use(valid[0].function)}({{0}}, {{1}})"
+    return module.unless_null(template, reduce(or_, (rule.result for rule in valid)), [left, right], fallible=fallible)
+
+
+def can_be_equal(left: Code, right: Code) -> bool:
+    left, right = beside_decimals([left, right])
+    one, other = left.type.present, right.type.present
+    return not one or not other or bool(one & other) or any(a | b in _COMPARABLE for a, b in product(one, other))
+
+
+def is_python_equality(left: Type, right: Type) -> bool:
+    """Whether Python's `==` agrees with CXL's on these types."""
+    if left & right & (Type.ARRAY | Type.MAP):
+        return False
+    numbers = product(left & (Type.BOOL | Type.NUMBER), right & (Type.BOOL | Type.NUMBER))
+    return all(a == b or a | b in _COMPARABLE for a, b in numbers)
+
+
+def _equality(module: Module, sign: str, left: Code, right: Code) -> Code:
+    if left.is_constant and not right.is_constant:
+        left, right = right, left
+    if right.is_constant and right.value is None and not left.is_constant:
+        text = f"({left.text} {'is' if sign == '==' else 'is not'} None)"
+    elif is_python_equality(left.type, right.type):
+        text = f"({left.text} {sign} {right.text})"
+    else:
+        text = f"({'not ' * (sign == '!=')}{module.use(runtime.equal)}({left.text}, {right.text}))"
+    result = module.derive(text, Type.BOOL, [left, right])
+    if sign == "==" and left.is_atom and type(right.value) is str:
+        return result.but(admits={left.text: frozenset({right.value})})
+    return result
+
+
+def negation(module: Module, operand: Code, at: Node) -> Code:
+    number = narrow(module, operand, Type.NUMBER, "`-`", at)
+    template = f"{module.use(arithmetic.negate)}({{0}})" if Type.DECIMAL in number.type else "(-{0})"
+    result = module.unless_null(template, number.type, [number])
+    return result.but(exact=negation(module, operand.exact, at)) if operand.exact else result
+
+
+def logical(module: Module, sign: str, parts: list[Code]) -> Code:
+    """Three-valued `and` or `or` over conditions, which stops at the first that settles it."""
+    if not union(parts).nullable:
+        result = module.derive(f"({f' {sign} '.join(part.text for part in parts)})", Type.BOOL, parts)
+    else:
+        settles = sign == "or"
+        held = [module.held(part) for part in parts]
+        settled = " or ".join(f"{first} is {settles}" for first, _ in held)
+        unknown = " or ".join(f"{name.text} is None" for _, name in held if name.type.nullable)
+        text = f"({settles} if {settled} else None if {unknown} else {not settles})"
+        result = module.derive(text, Type.BOOL | Type.NULL, parts)
+    return result.but(admits=admitted_by_any(parts) if sign == "or" else _admitted_by_all(parts))
+
+
+def admitted_by_any(parts: list[Code]) -> dict[str, frozenset[str]]:
+    names = [name for name in parts[0].admits if all(name in part.admits for part in parts)]
+    return {name: frozenset().union(*(part.admits[name] for part in parts)) for name in names}
+
+
+def _admitted_by_all(parts: list[Code]) -> dict[str, frozenset[str]]:
+    admits: dict[str, frozenset[str]] = {}
+    for part in parts:
+        admits = {**part.admits, **admits}
+        if part.fallible:
+            break
+    return admits
+
+
+def coalesce(module: Module, parts: list[Code]) -> Code:
+    parts = beside_decimals(parts)
+    last = next((index for index, part in enumerate(parts) if not part.type.nullable), len(parts) - 1)
+    if last == 0:
+        return parts[0]
+    parts = parts[: last + 1]
+    held = [module.held(part) for part in parts[:-1]]
+    text = "".join(f"{name.text} if {first} is not None else " for first, name in held)
+    result = module.derive(f"({text}{parts[-1].text})", union(parts).present | parts[-1].type, parts)
+    return _with_exact(result, parts, lambda exact: coalesce(module, exact))
+
+
+def choice(module: Module, tests: list[Code], results: list[Code]) -> Code:
+    """The result of the first true test; the last result has no test."""
+    results = beside_decimals(results)
+    arms = "".join(f"{result.text} if {test.text} else " for test, result in zip(tests, results, strict=False))
+    chosen = module.derive(f"({arms}{results[-1].text})", union(results), [*tests, *results])
+    return _with_exact(chosen, results, lambda exact: choice(module, tests, exact))
+
+
+def _with_exact(result: Code, parts: list[Code], rebuild: Callable[[list[Code]], Code]) -> Code:
+    """A choice among float literals is as exact as they are."""
+    exact = [part.exact or part for part in parts]
+    if any(part.exact for part in parts) and union(exact).present in Type.INT | Type.DECIMAL:
+        return result.but(exact=rebuild(exact))
+    return result

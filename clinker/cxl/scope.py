@@ -1,0 +1,31 @@
+"""What a program can name. The planner supplies it."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from clinker.cxl import syntax
+from clinker.cxl.emitter import Code
+
+AGGREGATES = ("count", "sum", "avg", "min", "max", "any", "collect", "weighted_avg")
+
+
+class Scope(Protocol):
+    """Each method may raise `CxlError`."""
+
+    def column(self, name: syntax.Name, emitted: Code | None) -> Code | None:
+        """An input column or `row_index`; failing those, `emitted`, which an earlier statement gave that name."""
+
+    def qualified(self, path: list[str], at: syntax.Node) -> Code | None:
+        """`a.b` as one column: of the Combine input `a`, or with a dot in its name."""
+
+    def names(self) -> Iterable[str]:
+        """The columns, for suggestions."""
+
+    def whole_record(self) -> list[Code]:
+        """What a bare `distinct` compares."""
+
+    def unknown(self, name: syntax.Name, hint: str) -> syntax.CxlError: ...
+
+    def system(self, variable: syntax.System) -> Code: ...
+
+    def aggregate(self, call: syntax.Call) -> Code: ...

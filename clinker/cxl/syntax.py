@@ -1,0 +1,135 @@
+"""The syntax tree. Every node knows the characters of the program that it came from."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Node(Struct):
+    start: int
+    end: int
+
+
+class Literal(Node):
+    value: Any
+    # A float's digits as written, for when it stands beside a decimal.
+    digits: str = ""
+
+
+class Name(Node):
+    name: str
+
+
+class Wildcard(Node):
+    """`_` as a pattern, or `*` in `count(*)`."""
+
+
+class Now(Node):
+    pass
+
+
+class System(Node):
+    """`$doc.section.field`, `$vars.name` and the like."""
+
+    namespace: str
+    path: list[str]
+
+
+class Member(Node):
+    """`.name` without parentheses."""
+
+    receiver: Node
+    name: str
+
+
+class MethodCall(Node):
+    receiver: Node
+    name: str
+    arguments: list[Node]
+
+
+class Call(Node):
+    name: str
+    arguments: list[Node]
+
+
+class Closure(Node):
+    body: Node
+
+
+class Index(Node):
+    receiver: Node
+    key: Node
+
+
+class Unary(Node):
+    operator: str
+    operand: Node
+
+
+class Operation(Node):
+    """Operands joined by operators of one precedence. Kept flat, so that a long sum is not a deep tree."""
+
+    operators: list[str]
+    operands: list[Node]
+
+
+class Choice(Node):
+    """`match`, or a ladder of `if`. Without a subject, each arm's pattern is a condition."""
+
+    subject: Node | None
+    arms: list[tuple[Node, Node]]
+
+
+class ArrayOf(Node):
+    items: list[Node]
+
+
+class MapOf(Node):
+    entries: list[tuple[Node, Node]]
+
+
+class Comprehension(Node):
+    item: Node
+    variable: Name
+    source: Node
+    condition: Node | None
+
+
+class Let(Node):
+    name: str
+    value: Node
+
+
+class Emit(Node):
+    name: str
+    value: Node
+
+
+class EmitEach(Node):
+    variable: str
+    source: Node
+    outer: bool
+    body: list[Node]
+
+
+class Filter(Node):
+    condition: Node
+
+
+class Distinct(Node):
+    by: Name | None
+
+
+class Trace(Node):
+    level: str
+    guard: Node | None
+    message: Node
+
+
+class CxlError(Exception):
+    """A fault at some characters of a program."""
+
+    def __init__(self, code: str, message: str, at: Node, hint: str = "") -> None:
+        super().__init__(message)
+        self.code, self.message, self.at, self.hint = code, message, at, hint

@@ -1,0 +1,1 @@
+"""Running a plan: the coordinator, its workers, and what passes between them."""

@@ -1,0 +1,134 @@
+"""One attempt at a task, as its operators and the generated code see it."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import count
+from typing import Any, Protocol, TypeVar
+
+from clinker.cxl.runtime import as_record_error
+from clinker.diagnostics import DataError, Diagnostic
+from clinker.documents import Level, Row
+from clinker.exec import codec
+from clinker.exec.arbitrator import Arbitrator
+from clinker.exec.failures import Failure
+from clinker.exec.join_tables import Table
+from clinker.exec.tasks import MOST_WARNINGS, Frame, Job, Link, Outcome, Part, Status, Task
+from clinker.plan.model import DEAD_LETTERS, GENERATED_FILE, Site
+
+_SECONDS_BETWEEN_REPORTS = 0.1
+_LETTERS_IN_A_FRAME = 1024
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Resource = TypeVar("Resource", bound=_Closable)
+
+
+class TaskContext:
+    def __init__(self, job: Job, task: Task, link: Link, arbitrator: Arbitrator, functions: dict[str, Any]) -> None:
+        self.job, self.plan, self.task, self.link, self.arbitrator = job, job.plan, task, link, arbitrator
+        self.functions = functions
+        self.stage = job.plan.stages[task.stage]
+        self.part: Part = self.stage.origin, task.shard
+        self.ranks = {name: rank for rank, name in enumerate(job.plan.nodes)}
+        self.outcome = Outcome()
+        self.counts: Counter[str] = self.outcome.counts
+        self.counters: list[Callable[[], dict[str, int]]] = []
+        self.tables: dict[int, Table] = {}
+        self.unseen = set(job.plan.unpromised)
+        self.resources = ExitStack()
+        # Set by a source that gives up whole units. It returns whether it has dealt with the failure.
+        self.condemn: Callable[[Failure], bool] | None = None
+        self._stopper: Failure | None = None
+        self._letters: list[Row] = []
+        self._bytes_read = 0
+        self._next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+
+    def own(self, resource: Resource) -> Resource:
+        """Close something when the attempt ends, however it ends."""
+        self.resources.callback(resource.close)
+        return resource
+
+    def send(self, channel: int, data: bytes, note: Any = None, part: Part | None = None) -> None:
+        self.link.send(Frame(channel, part or self.part, data, note))
+        self.tick()
+
+    def frames(self, channel: int, *, whole: bool) -> Iterator[Frame]:
+        """The frames of a whole channel, or of this task's own part of it."""
+        for index in count():
+            frame = self.link.fetch(channel, None if whole else self.part, index)
+            if frame is None:
+                return
+            yield frame
+            self.tick()
+
+    def tick(self, bytes_read: int = 0) -> None:
+        self._bytes_read += bytes_read
+        if time.monotonic() >= self._next_report:
+            self._next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+            self.arbitrator.look()
+            self.link.report(self.status())
+
+    def status(self) -> Status:
+        return Status(self._bytes_read, self.arbitrator.spilled, self.arbitrator.on_disk, self.arbitrator.peak)
+
+    def warn(self, code: str, message: str, hint: str = "") -> None:
+        warning, warnings = Diagnostic(code, message, hint), self.outcome.warnings
+        if len(warnings) <= MOST_WARNINGS and warning not in warnings:
+            warnings.append(warning)
+
+    def site_of(self, error: BaseException) -> Site:
+        """Whom to blame for an error that came through generated code."""
+        entry = error.__traceback__
+        while entry:
+            if entry.tb_frame.f_code.co_filename == GENERATED_FILE and entry.tb_lineno in self.plan.sites:
+                return self.plan.sites[entry.tb_lineno]
+            entry = entry.tb_next
+        raise AssertionError("a step that was thought unable to fail did") from error
+
+    def reject(self, error: Exception, level: Level, position: int | None, record: dict[str, Any]) -> None:
+        """What a generated loop calls for a row that failed."""
+        failure = Failure(level.place, position, self.site_of(error), as_record_error(error), record)
+        error.__traceback__ = None  # It would keep the whole batch alive.
+        self.fail(failure)
+
+    def fail(self, failure: Failure, *, spoils_document: bool = False) -> None:
+        if self.condemn and self.condemn(failure):
+            return
+        if self.plan.keeps_going and not failure.is_fatal and not spoils_document:
+            self.counts[f"{'rejected' if failure.site.takes_input else 'lost'}:{failure.site.node}"] += 1
+            self.dead_letter(failure, 1)
+        elif self._stopper is None or failure.order(self.ranks) < self._stopper.order(self.ranks):
+            # Another branch may yet fail on an earlier row of this batch, so the task goes on a little.
+            self._stopper = failure
+
+    def dead_letter(self, failure: Failure, rows: int, copy: str = "") -> None:
+        category, counts = failure.error.category, self.counts
+        counts[f"cause:{category}"] += 1
+        counts[f"failed:{failure.place.source}"] += rows
+        if failure.error.code == "E126":
+            counts["type_failures"] += rows
+        self._letters.append(failure.dead_letter(self.plan, self.ranks, copy))
+        if len(self._letters) >= _LETTERS_IN_A_FRAME:
+            self._send_letters()
+
+    def _send_letters(self) -> None:
+        letters, self._letters = self._letters, []
+        if letters:
+            self.send(DEAD_LETTERS, codec.pack_rows(letters))
+
+    def stop_if_failed(self) -> None:
+        if self._stopper:
+            raise DataError.of([self._stopper.diagnostic()])
+
+    def conclude(self) -> Outcome:
+        self.stop_if_failed()
+        self._send_letters()
+        for counter in self.counters:
+            self.counts.update(counter())
+        self.outcome.seen = self.plan.unpromised.keys() - self.unseen
+        return self.outcome

@@ -1,0 +1,67 @@
+"""A record or unit that failed: how it is ordered, reported and dead-lettered."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from clinker.cxl.runtime import FATAL
+from clinker.diagnostics import DataError, Diagnostic, RecordError, plain
+from clinker.documents import Place, Row
+from clinker.plan.model import Plan, Site
+from clinker.values import Type, cell_text, json_text, kind_of
+
+STRUCTURAL = "structural_validation"
+# A fault of the file is found after every record before it.
+_AFTER_ALL_RECORDS = 1 << 62
+
+
+class Failure(Struct):
+    place: Place
+    position: int | None
+    site: Site
+    error: RecordError
+    record: dict[str, Any] = {}
+
+    @classmethod
+    def of_file(cls, place: Place, error: DataError) -> "Failure":
+        found = error.diagnostics[0]
+        fault = RecordError(found.message, code=found.code, category=STRUCTURAL, hint=found.help)
+        return cls(place, None, Site(place.source, f"source '{place.source}'", STRUCTURAL), fault)
+
+    @property
+    def is_fatal(self) -> bool:
+        return self.error.category == FATAL
+
+    def order(self, ranks: dict[str, int]) -> tuple[int, ...]:
+        """Source order, given the rank of each node."""
+        place, position = self.place, _AFTER_ALL_RECORDS if self.position is None else self.position
+        return ranks.get(place.source, len(ranks)), place.file_number, place.offset, position, ranks[self.site.node]
+
+    @property
+    def field(self) -> str:
+        return self.error.field or self.site.field
+
+    def diagnostic(self) -> Diagnostic:
+        place, error = self.place, self.error
+        if self.site.stage == STRUCTURAL:
+            return Diagnostic(error.code, error.message, error.hint)
+        where = [place.file, self.position and f"record {self.position}"]
+        document = f" of the document at byte {place.offset}" if place.offset > 3 and self.position else ""
+        at = ", ".join(str(part) for part in where if part) + document
+        column = f", column `{self.field}`" if self.field else ""
+        message = f"{at}{': ' * bool(at)}{self.site.label}{column}: {error.message}"
+        return Diagnostic(error.code, message, error.hint, self.site.span)
+
+    def dead_letter(self, plan: Plan, ranks: dict[str, int], copy: str = "") -> Row:
+        """Its place in the order, then what `operators.dead_letters` makes a row of."""
+        place, error, redact = self.place, self.error, plan.errors.redact
+        field = f"field '{self.field}': " if self.field else ""
+        detail = plain(f"[{error.code}] {field}{error.message}", redact)
+        value = "" if redact else _text(error.value)
+        record = {name: _text(item) for name, item in self.record.items()} if plan.errors.dlq.include_source_row else {}
+        cause = self.field, value, error.category, detail, self.site.stage
+        return (*self.order(ranks), place, self.position, *cause, copy, record)
+
+
+def _text(value: Any) -> str:
+    return json_text(value) if kind_of(value) in Type.ARRAY | Type.MAP else cell_text(value)

@@ -1,0 +1,254 @@
+"""Reading a shard's files into a stage.
+
+Operators never roll back. Where a source gives up whole units, an attempt that finds some goes on only to find the
+rest, and the shard is then done again without them.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, cast
+
+from msgspec import Struct
+
+from clinker.diagnostics import DataError, RecordError
+from clinker.documents import DOCUMENT, Level, Operator, Place, Row
+from clinker.exec.context import TaskContext
+from clinker.exec.failures import Failure
+from clinker.exec.operators.rowwise import fan_out
+from clinker.exec.tasks import Piece
+from clinker.formats.bytestream import CHUNK_BYTES, ByteStream
+from clinker.formats.reading import BODY, Input, PushRows
+from clinker.plan.model import COPIES, Read, Site
+from clinker.storage.opening import open_input
+
+Ports = list[tuple[Read, Operator]]
+# A file's number, and the offset of one of its documents or else WHOLE_FILE.
+Unit = tuple[int, int]
+WHOLE_FILE = -1
+
+
+class Feed:
+    """The `Receiver` of a source that gives up single records."""
+
+    def __init__(self, task: TaskContext, build: Callable[[], Ports]) -> None:
+        self.task, self.build = task, build
+        self.name = task.stage.origin
+        self.source = task.plan.sources[self.name]
+        self.tables: dict[str, PushRows] = {}
+        self.documents = self.records = 0
+        self._connect()
+
+    def _connect(self) -> None:
+        ports = self.build()
+        self.downstream = fan_out([operator for _, operator in ports])
+        pushes = [(read, cast(PushRows, operator.push)) for read, operator in ports]
+        self.pushes = {read.port: push for read, push in pushes if read.section_fields is None}
+        self.section_ports = [
+            (read.port, read.section_fields, push) for read, push in pushes if read.section_fields is not None
+        ]
+        self.tables = self.tables or self.pushes
+
+    def run(self) -> None:
+        outcome = self.task.outcome
+        for piece in self.task.task.pieces:
+            source = self._input(piece)
+            outcome.start = source.start if piece.is_exact else self._guess_start(source)
+            if outcome.start is not None:
+                source.start, before = outcome.start, self.documents
+                outcome.next_start = self._read(piece, source)
+                if self.documents == before and not source.start and outcome.next_start is None:
+                    self.warn("W402", f"{source.name} is empty, so it has no documents")
+        self._finish()
+        self.task.counts.update({"documents": self.documents, f"read:{self.name}": self.records})
+
+    def _input(self, piece: Piece) -> Input:
+        opener = partial(open_input, piece.file, self._on_read)
+        return Input(self.name, piece.file.name, piece.number, opener, piece.start, piece.stop)
+
+    def _on_read(self, size: int) -> None:
+        self.task.stop_if_failed()
+        self.task.tick(size)
+
+    def _guess_start(self, source: Input) -> int | None:
+        assert self.source.reader.document_start
+        with source.open() as file:
+            return ByteStream(file, 1 << 16).search(self.source.reader.document_start, source.start, source.stop)
+
+    def _read(self, piece: Piece, source: Input) -> int | None:
+        return self.source.reader.read(source, self)
+
+    def _finish(self) -> None:
+        self.downstream.finish()
+
+    def open(self, level: Level) -> None:
+        self.downstream.open(level)
+        if self.section_ports and level.kind == DOCUMENT:
+            sections = level.visible_sections()
+            for name, fields, push in self.section_ports:
+                if name in sections:
+                    push(level, [tuple(map(sections[name].get, fields))], (1,))
+
+    def close(self, level: Level) -> None:
+        self.downstream.close(level)
+        if level.kind == DOCUMENT:
+            self.documents += 1
+            self.records += level.place.records
+
+    def reject(
+        self, level: Level, position: int, error: RecordError, record: dict[str, Any], table: str = BODY
+    ) -> None:
+        site = Site(self.name, f"source '{self.name}'", "source", takes_input=table == BODY)
+        self.task.fail(Failure(level.place, position, site, error, record))
+
+    def fault(self, error: DataError, place: Place) -> None:
+        raise error
+
+    def warn(self, code: str, message: str, hint: str = "") -> None:
+        self.task.warn(code, message, hint)
+
+    def tally(self, topic: str, names: Sequence[str]) -> None:
+        self.task.outcome.tallies.setdefault((self.name, topic), set()).update(names)
+
+
+class Verdict(Struct):
+    """A condemned unit's first failure; for a whole file, also how much of it was read."""
+
+    failure: Failure
+    documents: int = 0
+    records: int = 0
+
+
+class CondemningFeed(Feed):
+    """The `Receiver` of a source that gives up whole documents or files. It adds what it finds to `found`."""
+
+    def __init__(self, task: TaskContext, build: Callable[[], Ports], condemned: dict[Unit, Verdict]) -> None:
+        super().__init__(task, build)
+        self.tables = {table: partial(self._push, table) for table in self.pushes}
+        self.condemned = condemned
+        self.found: dict[Unit, Verdict] = {}
+        self.by_document = self.source.granularity == "grain" and self.source.reader.document_start is not None
+        self._place: Place | None = None
+        self._is_muted = False
+        # What stops the run unless it came from a unit that turns out to be condemned.
+        self._fatal: DataError | None = None
+        task.condemn = self._condemn
+
+    def _unit(self, place: Place) -> Unit:
+        return place.file_number, place.offset if self.by_document else WHOLE_FILE
+
+    def _condemn(self, failure: Failure, unit: Unit | None = None) -> bool:
+        if failure.is_fatal:
+            self._fatal = self._fatal or DataError.of([failure.diagnostic()])
+        elif (unit := unit or self._unit(failure.place)) not in self.condemned:
+            earlier, ranks = self.found.get(unit), self.task.ranks
+            if earlier is None or failure.order(ranks) < earlier.failure.order(ranks):
+                self.found[unit] = Verdict(failure)
+        return True
+
+    def _read(self, piece: Piece, source: Input) -> int | None:
+        whole = piece.number, WHOLE_FILE
+        if verdict := self.condemned.get(whole):
+            self.documents += verdict.documents
+            self.records += verdict.records
+            self._give_up(verdict.failure, verdict.records, piece, None)
+            return None
+        self._piece, self._place = piece, None
+        self._lost: list[Place] = []
+        documents, records, next_start = self.documents, self.records, None
+        try:
+            next_start = super()._read(piece, source)
+        except DataError as error:
+            place = self._place or source.place(ordinal=self.documents - documents + 1)
+            self._abandon(place)
+            self._condemn(Failure.of_file(place, error), whole)
+        if verdict := self.found.get(whole):
+            verdict.documents, verdict.records = self.documents - documents, self.records - records
+        elif self._lost:
+            with self.source.reader.open(source) as file:
+                stream = ByteStream(file)
+                for place in self._lost:
+                    self._give_up(self.condemned[self._unit(place)].failure, place.records, piece, (stream, place))
+        return next_start
+
+    def _finish(self) -> None:
+        if self._fatal and not self.found:
+            raise self._fatal
+        if not self.found:
+            super()._finish()
+
+    def _guarded(self, action: Callable[..., None], *arguments: Any) -> None:
+        """Keep an error from downstream away from the reader, which would take it for a fault of the file."""
+        if not self._is_muted:
+            try:
+                action(*arguments)
+            except DataError as error:
+                self._fatal = self._fatal or error
+                self._is_muted = True
+                self._connect()
+
+    def open(self, level: Level) -> None:
+        if level.kind == DOCUMENT:
+            self._place = level.place
+            self._is_muted = self._unit(level.place) in self.condemned
+        self._guarded(super().open, level)
+
+    def _push(self, table: str, level: Level, rows: list[Row], positions: Sequence[int]) -> None:
+        self._guarded(self.pushes[table], level, rows, positions)
+
+    def close(self, level: Level) -> None:
+        self._guarded(self.downstream.close, level)
+        if level.kind == DOCUMENT:
+            self._count(level.place)
+
+    def _count(self, place: Place) -> None:
+        self.documents += 1
+        self.records += place.records
+        self._place = None
+        if self._unit(place) in self.condemned:
+            self._lost.append(place)
+
+    def fault(self, error: DataError, place: Place) -> None:
+        if not self.by_document:
+            self._place = place
+            raise error
+        self._abandon(place)
+        self._condemn(Failure.of_file(place, error))
+
+    def _abandon(self, place: Place) -> None:
+        if self._place and not self._is_muted:
+            self._connect()  # The old operators are in the middle of a document.
+        self._count(place)
+
+    def _give_up(self, failure: Failure, records: int, piece: Piece, part: tuple[ByteStream, Place] | None) -> None:
+        self.task.counts[f"rejected:{self.name}"] += records
+        copy = ""
+        if self.task.plan.errors.dlq.copy_rejected and self.source.reader.reads_files:
+            copy = self._copy_document(*part) if part else self._copy_file(piece)
+        self.task.dead_letter(failure, records, copy)
+
+    def _copy_file(self, piece: Piece) -> str:
+        name = self._copy_name(piece.file.name)
+        try:
+            with open_input(piece.file, self.task.tick, as_stored=True) as file:
+                self.task.send(COPIES, file.read(CHUNK_BYTES), name)
+                while data := file.read(CHUNK_BYTES):
+                    self.task.send(COPIES, data, name)
+        except DataError:  # A damaged member of an archive.
+            return ""
+        return name
+
+    def _copy_document(self, stream: ByteStream, place: Place) -> str:
+        assert place.end is not None
+        stem, extension = posixpath.splitext(re.sub(r"\.(gz|bz2|xz)$", "", place.file))
+        name = self._copy_name(f"{stem}@{place.offset}{extension}")
+        for offset in range(place.offset, place.end, CHUNK_BYTES):
+            self.task.send(COPIES, stream.peek(offset, min(CHUNK_BYTES, place.end - offset)), name)
+        return name
+
+    def _copy_name(self, file: str) -> str:
+        dlq = self.task.plan.errors.dlq
+        own = dlq.per_source.get(self.name)
+        steps = [step if step.strip(".") else "_" * len(step) for step in f"{self.name}/{file}".split("/") if step]
+        return "/".join([f"{(own and own.path) or dlq.path}.d", *steps])

@@ -1,0 +1,1 @@
+"""What a task is made of, one operator a file."""

@@ -1,0 +1,110 @@
+"""Aggregate, in all its scopes. A run-wide one is two of these: one folds in each worker, and one merges the states."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from msgspec import structs
+
+from clinker.cxl.emitter import FAILURES
+from clinker.cxl.runtime import as_record_error, key_value
+from clinker.documents import DOCUMENT, NOWHERE, SET, Level, Operator, Place, Row
+from clinker.exec.context import TaskContext
+from clinker.exec.failures import Failure
+from clinker.exec.groups import Groups
+from clinker.exec.sorter import batched
+from clinker.formats.reading import BATCH_ROWS
+from clinker.plan.model import Aggregate, Site
+
+
+class Aggregator:
+    def __init__(self, task: TaskContext, spec: Aggregate, downstream: Operator) -> None:
+        self.task, self.spec, self.downstream = task, spec, downstream
+        self.groups = task.own(
+            Groups(task.arbitrator, len(spec.keys), spec.width, spec.folds, of_states=spec.takes_states)
+        )
+        # The document that the rows of the current unit will stand in.
+        self.unit: Level | None = None
+        self.has_rows = False
+
+    def open(self, level: Level) -> None:
+        scope = self.spec.scope
+        if scope == "level":
+            self._flush_outside_sets(level.parent)
+            self.downstream.open(level)
+        elif level.kind == DOCUMENT:
+            if scope == "file" and self.unit and _file_of(self.unit.place) != _file_of(level.place):
+                self._end()
+            self._begin(level)
+
+    def _begin(self, document: Level) -> None:
+        if self.unit is None:
+            ungrounded = Level(DOCUMENT, document.place if self.spec.scope == "file" else NOWHERE, grounded=False)
+            self.unit = ungrounded if self.spec.scope in ("file", "run") else document
+            self.downstream.open(self.unit)
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        self.has_rows = True
+        self.groups.add(level.place, rows)
+        # Partial groups can be sent on at any time, which is cheaper than spilling them.
+        if self.spec.gives_states and self.unit and self.groups.held * 4 > self.task.arbitrator.budget:
+            self._flush(self.unit)
+
+    def close(self, level: Level) -> None:
+        if self.spec.scope == "level":
+            if level.kind == SET:
+                self._flush(level)
+            else:
+                self._flush_outside_sets(level)
+            self.downstream.close(level)
+        elif self.spec.scope == "document" and level.kind == DOCUMENT:
+            self._end()
+
+    def _flush_outside_sets(self, level: Level | None) -> None:
+        if self.has_rows and level:
+            self._flush(level)
+
+    def finish(self) -> None:
+        if self.spec.scope == "run" and not self.spec.gives_states:
+            self._begin(Level(DOCUMENT, NOWHERE))
+        self._end()
+        self.downstream.finish()
+
+    def _end(self) -> None:
+        if self.unit:
+            self._flush(self.unit)
+            self.downstream.close(self.unit)
+        self.unit = None
+
+    def _flush(self, level: Level) -> None:
+        spec = self.spec
+        groups: Iterable[tuple[Place, Row]] = self.groups.drain()
+        if not (self.has_rows or spec.keys or spec.gives_states):
+            groups = [(level.place, (*self.groups.folding.fold([]), *[None] * spec.carried))]
+        self.has_rows = False
+        for place, same_place in groupby(groups, itemgetter(0)):
+            own = level if place is level.place else structs.replace(level, place=place)
+            rows = map(itemgetter(1), same_place)
+            for batch in batched(rows if spec.gives_states else self._results(place, rows), BATCH_ROWS):
+                self.downstream.push(own, batch)
+
+    def _results(self, place: Place, groups: Iterable[Row]) -> Iterator[Row]:
+        spec = self.spec
+        finals = [(slot, each.result) for slot, each in enumerate(self.groups.folding.accumulators, len(spec.keys))]
+        for group in groups:
+            row: list[Any] = list(group)
+            try:
+                for slot, result in finals:
+                    row[slot] = result(row[slot])
+            except FAILURES as error:
+                field = spec.folds[slot - len(spec.keys)].field
+                site = Site(spec.node, f"aggregate '{spec.node}'", f"aggregate:{spec.node}", field, takes_input=False)
+                record = dict(zip(spec.keys, map(key_value, group), strict=False))
+                self.task.fail(Failure(place, None, site, as_record_error(error), record))
+            else:
+                yield row
+
+
+def _file_of(place: Place) -> tuple[str, int]:
+    return place.source, place.file_number

@@ -1,0 +1,77 @@
+"""Where branches of one origin meet again.
+
+Every node keeps every document, so the nth document on each input is the same one. Each input's share waits in a
+spillable queue until all have closed it.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from clinker.documents import DOCUMENT, Level, Operator, Row
+from clinker.exec import codec
+from clinker.exec.buffers import EventQueue
+from clinker.exec.codec import CLOSE, OPEN, PUSH, Event
+from clinker.exec.context import TaskContext
+
+
+class Share(NamedTuple):
+    """One input's events for a document, from its opening to its closing. They must be read to the end."""
+
+    events: Iterator[Event]
+    has_inner_levels: bool
+
+
+class Aligner(ABC):
+    def __init__(self, task: TaskContext, downstream: Operator) -> None:
+        self.task, self.downstream = task, downstream
+        self.ports: dict[int, _Port] = {}
+
+    def port(self, number: int) -> Operator:
+        """An input that is never asked for has no documents of this origin."""
+        self.ports[number] = _Port(self)
+        self.ports = dict(sorted(self.ports.items()))
+        return self.ports[number]
+
+    @abstractmethod
+    def document(self, shares: dict[int, Share]) -> None: ...
+
+    def on_close(self) -> None:
+        if all(port.closed for port in self.ports.values()):
+            self.document(
+                {
+                    number: Share(port.queue.take_document(), port.closed.popleft())
+                    for number, port in self.ports.items()
+                }
+            )
+
+    def on_finish(self) -> None:
+        if all(port.is_finished for port in self.ports.values()):
+            self.downstream.finish()
+
+
+class _Port:
+    def __init__(self, aligner: Aligner) -> None:
+        self.aligner = aligner
+        self.queue = aligner.task.own(EventQueue(aligner.task.arbitrator))
+        # For each complete document in the queue, whether it has inner levels.
+        self.closed: deque[bool] = deque()
+        self.is_nested = self.is_finished = False
+
+    def open(self, level: Level) -> None:
+        self.is_nested = level.kind != DOCUMENT
+        self.queue.add(codec.boundary(OPEN, level))
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        self.queue.add((PUSH, level, rows))
+
+    def close(self, level: Level) -> None:
+        self.queue.add(codec.boundary(CLOSE, level))
+        if level.kind == DOCUMENT:
+            self.closed.append(self.is_nested)
+            self.aligner.on_close()
+
+    def finish(self) -> None:
+        self.is_finished = True
+        self.aligner.on_finish()

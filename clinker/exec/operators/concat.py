@@ -1,0 +1,199 @@
+"""`concat`: workers note their documents' headers, one task settles the one document, and the body goes under it.
+
+The work on headers grows with the number of documents, and the footer's state is of a fixed size.
+"""
+
+from hashlib import blake2b
+from itertools import zip_longest
+from typing import Any
+
+from msgspec import structs
+
+from clinker.diagnostics import DataError, shown
+from clinker.documents import DOCUMENT, NOWHERE, Frame, Level, Operator, Row, Section
+from clinker.exec import codec
+from clinker.exec.codec import OPEN, PUSH
+from clinker.exec.context import TaskContext
+from clinker.exec.operators.exchange import EventSender, received_events
+from clinker.exec.operators.reparent import Reparenter
+from clinker.exec.operators.rowwise import Passing
+from clinker.exec.operators.synthesize import Footer, synthesized
+from clinker.plan.model import NoteDocuments, Restamp, Settle
+from clinker.values import to_text
+
+_REMEMBERED = 10_000
+
+
+class Noter:
+    """Sends the level of each document that has records, unless it has just sent one like it; then the footer."""
+
+    def __init__(self, task: TaskContext, spec: NoteDocuments, _: Operator) -> None:
+        self.spec = spec
+        self.sender = EventSender(task, spec.channel)
+        self.footer = Footer(spec.synthesis)
+        self.unnoted: Level | None = None
+        self.sent: set[str] = set()
+
+    def open(self, level: Level) -> None:
+        if level.kind == DOCUMENT:
+            self.unnoted = level
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        if self.spec.synthesis.footer:
+            self.footer.add(rows)
+        if self.unnoted:
+            self._note(self.unnoted)
+            self.unnoted = None
+
+    def _note(self, document: Level) -> None:
+        # Levels around a document end here, and only the sections that were declared on them go on.
+        around = document.visible_sections()
+        shapes = self.spec.sections.get(document.place.source, {})
+        declared = {name: around[name] for name, shape in shapes.items() if shape.declared and name in around}
+        sections = {**declared, **document.sections}
+        likeness = repr((document.place.source, sections, document.header, document.frame))
+        if likeness not in self.sent:
+            if len(self.sent) >= _REMEMBERED:
+                self.sent.clear()
+            self.sent.add(likeness)
+            self.sender.add(codec.boundary(OPEN, structs.replace(document, sections=sections, parent=None)))
+
+    def close(self, level: Level) -> None:
+        pass
+
+    def finish(self) -> None:
+        self.sender.add((PUSH, Level(DOCUMENT, NOWHERE), [tuple(self.footer.states())]))
+        self.sender.flush()
+
+
+class Settler(Passing):
+    def __init__(self, task: TaskContext, spec: Settle, downstream: Operator) -> None:
+        super().__init__(downstream)
+        self.task, self.spec, self.synthesis = task, spec, spec.notes.synthesis
+        self.first: Level | None = None
+        self.wired: Level | None = None
+        # The first two documents with distinct headers, and the digests of all such headers.
+        self.examples: list[Level] = []
+        self.digests: set[bytes] = set()
+        # Each section as first seen, and the names of those that documents disagree on.
+        self.sections: dict[str, tuple[Section, str]] = {}
+        self.disputed: set[str] = set()
+        self.other_headers: list[tuple[str, list[str]]] = []
+        self.differing: set[int] = set()
+
+    def finish(self) -> None:
+        footer = Footer(self.synthesis)
+        for what, level, rows in received_events(self.task, self.spec.notes.channel, whole=True):
+            if what == PUSH:
+                footer.merge(rows[0])
+            else:
+                self._compare(level)
+        if len(self.digests) > 1 and not self.synthesis.header:
+            raise self._conflict()
+        document = synthesized(self.task, self.synthesis, self._consolidated(), footer)
+        self.task.send(self.spec.channel, codec.pack_events([codec.boundary(OPEN, document)]))
+
+    def _identity(self, document: Level) -> tuple[dict[str, Section], list[str]]:
+        """The sections and the wire header that make a document's header what it is."""
+        shapes = self.spec.notes.sections.get(document.place.source, {})
+        made = document.frame.made if document.frame else []
+        names = [*(name for name, shape in shapes.items() if shape.declared), *made]
+        sections = {name: document.sections[name] for name in names if name in document.sections}
+        wire = list(document.header or ())
+        for segment in (shapes[name].segment or "" for name in made if name in shapes):
+            if wire[:1] == [segment]:
+                wire = []
+            elif segment.isdigit() and int(segment) < len(wire):  # A SWIFT block.
+                wire[int(segment)] = ""
+        return {name: section for name, section in sections.items() if name not in self.synthesis.footer}, wire
+
+    def _compare(self, document: Level) -> None:
+        self.first = self.first or document
+        sections, wire = identity = self._identity(document)
+        if (sections or any(wire)) and not self.synthesis.header:
+            digest = blake2b(ascii(identity).encode(), digest_size=12).digest()
+            if digest not in self.digests and len(self.examples) < 2:
+                self.examples.append(document)
+            self.digests.add(digest)
+        for name, section in document.sections.items():
+            # Of a section that the reader supplies, only some fields were read; its wire header tells for the rest.
+            text = repr(section if name in sections else (section, document.header))
+            if self.sections.setdefault(name, (section, text))[1] != text:
+                self.disputed.add(name)
+        if document.header:
+            self.wired = self.wired or document
+            others = document.frame.other_headers if document.frame else []
+            for file, header in ((document.place.file, document.header), *others):
+                pairs = enumerate(zip_longest(header, self.wired.header or ()))
+                if new := {position for position, (one, other) in pairs if one != other} - self.differing:
+                    self.differing |= new
+                    self.other_headers.append((file, header))
+
+    def _consolidated(self) -> Level:
+        sections = {name: section for name, (section, _) in self.sections.items() if name not in self.disputed}
+        frame = Frame(other_headers=self.other_headers)
+        if headed := next(iter(self.examples), self.first):
+            shapes = self.spec.notes.sections.get(headed.place.source, {})
+            declared = [name for name, shape in shapes.items() if shape.declared][:1]
+            names = (headed.frame and list(headed.frame.header)) or declared
+            own = headed.frame.header if headed.frame else {}
+            frame.header = {name: own.get(name, sections[name]) for name in names if name in sections}
+            frame.made = [name for name in (headed.frame.made if headed.frame else ()) if name in sections]
+        document = Level(DOCUMENT, self.first.place if self.first else NOWHERE, sections, frame=frame)
+        if self.wired:
+            document.header, document.dialect = self.wired.header, self.wired.dialect
+        return document
+
+    def _conflict(self) -> DataError:
+        one, other = self.examples
+        message = (
+            f"envelope '{self.synthesis.node}': concat collapses the body into one framed document, but the body carried "
+            f"{len(self.digests)} distinct non-empty envelope headers \u2014 one document can frame only one header, so "
+            "concat will not silently drop the rest. Make the headers identical upstream, or add a header-folding "
+            "strategy that declares which header the consolidated document keeps.\n"
+            f"{_name(one)} and {_name(other)} differ first in {_difference(self._identity(one), self._identity(other))}"
+        )
+        return DataError("E350", message, "`header:` on this node makes a new header, whatever the sources' are")
+
+
+def _name(document: Level) -> str:
+    place = document.place
+    return f"{place.file} (at byte {place.offset})" if place.offset > 3 else place.file
+
+
+def _difference(*identities: tuple[dict[str, Section], list[str]]) -> str:
+    flat: list[dict[str, Any]] = []
+    for sections, wire in identities:
+        fields = {f"`{name}.{field}`": value for name, section in sections.items() for field, value in section.items()}
+        flat.append(fields | {f"{wire[0] or 'header'} part {at}": value for at, value in enumerate(wire) if at})
+    one, other = flat
+    for name in {**one, **other}:
+        if repr(one.get(name)) != repr(other.get(name)):
+            return f"{name}: {shown(to_text(one.get(name)))} and {shown(to_text(other.get(name)))}"
+    return "which sections they have, or in what order"
+
+
+class Restamper(Reparenter):
+    """Opens and closes this shard's piece of the one document."""
+
+    def __init__(self, task: TaskContext, spec: Restamp, downstream: Operator) -> None:
+        super().__init__(downstream)
+        ((_, self.document, _),) = received_events(task, spec.channel, whole=True)
+
+    def _begin(self) -> None:
+        if not self.levels and self.document:
+            super().open(self.document)
+
+    def open(self, level: Level) -> None:
+        self._begin()
+        if level.kind != DOCUMENT:
+            super().open(level)
+
+    def close(self, level: Level) -> None:
+        if level.kind != DOCUMENT:
+            super().close(level)
+
+    def finish(self) -> None:
+        self._begin()
+        super().close(self.levels[0])
+        super().finish()

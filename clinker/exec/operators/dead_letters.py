@@ -1,0 +1,86 @@
+"""The last stage of a run that has dead letters: it puts them in source order, and writes their files."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC
+from hashlib import blake2b
+from operator import itemgetter
+
+from clinker.documents import Operator, Row
+from clinker.exec import codec
+from clinker.exec.context import TaskContext
+from clinker.exec.operators.rowwise import Passing
+from clinker.exec.sorter import Sorter, batched
+from clinker.formats.csv.cells import escape_formula
+from clinker.plan.model import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, WriteDeadLetters
+
+_ORDER = 5
+_COLUMNS = ("id", "timestamp", "source_file", "source_name", "source_row", "triggering_field", "triggering_value")
+_REASON = ("error_category", "error_detail")
+_MORE_COLUMNS = ("stage", "route", "trigger", "document", "offset", "copy")
+_NEEDS_QUOTES = re.compile('[,"\r\n]')
+
+
+def dead_letter_path(plan: Plan, source: str) -> str:
+    own = plan.errors.dlq.per_source.get(source)
+    return str((own and own.path) or plan.errors.dlq.path)
+
+
+def _line(cells: Iterable[str]) -> str:
+    """People open these files in spreadsheets, so formulas are always escaped."""
+    safe = (escape_formula(cell) if cell else cell for cell in cells)
+    return (
+        ",".join(
+            ['"' + cell.replace('"', '""') + '"' if cell and _NEEDS_QUOTES.search(cell) else cell for cell in safe]
+        )
+        + "\n"
+    )
+
+
+class DeadLetterWriter(Passing):
+    def __init__(self, task: TaskContext, _: WriteDeadLetters, downstream: Operator) -> None:
+        super().__init__(downstream)
+        self.task = task
+        self.has_reason = task.plan.errors.dlq.include_reason
+        self.timestamp = task.job.pipeline["start_time"].replace(tzinfo=UTC).isoformat()
+        self.last: Row = ()
+        self.repeats = 0
+
+    def finish(self) -> None:
+        task = self.task
+        sorters: dict[str, Sorter] = {}
+        fields: dict[str, list[str]] = {}
+        for frame in task.frames(DEAD_LETTERS, whole=True):
+            by_path: dict[str, list[Row]] = {}
+            for letter in codec.unpack_rows(frame.data):
+                path = dead_letter_path(task.plan, letter[_ORDER].source)
+                by_path.setdefault(path, []).append(letter)
+                # Letters with the same fields keep their order. Otherwise the file has all of them, sorted.
+                if (own := list(letter[-1])) and own != fields.setdefault(path, own):
+                    fields[path] = sorted({*own, *fields[path]})
+            for path, letters in by_path.items():
+                if path not in sorters:
+                    sorters[path] = task.own(Sorter(task.arbitrator, itemgetter(*range(_ORDER))))
+                sorters[path].add(letters)
+        names = [f"_cxl_dlq_{name}" for name in (*_COLUMNS, *_REASON * self.has_reason, *_MORE_COLUMNS)]
+        for path, sorter in sorted(sorters.items()):
+            own = fields.get(path, [])
+            self._send(path, [_line([*names, *own])])
+            for batch in batched(sorter.drain(), 2048):
+                self._send(path, [self._letter(letter, own) for letter in batch])
+
+    def _send(self, path: str, lines: list[str]) -> None:
+        self.task.send(DEAD_LETTER_FILES, "".join(lines).encode(errors="backslashreplace"), path)
+
+    def _letter(self, letter: Row, fields: list[str]) -> str:
+        place, position, field, value, category, detail, stage, copy, record = letter[_ORDER:]
+        self.repeats = self.repeats + 1 if letter[:_ORDER] == self.last else 0
+        self.last = letter[:_ORDER]
+        where = ascii((place.source, place.file, place.offset, position, stage, self.repeats))
+        digest = blake2b(where.encode(), digest_size=16).hexdigest()
+        identity = f"{digest[:8]}-{digest[8:12]}-{digest[12:16]}-{digest[16:20]}-{digest[20:]}"
+        before = self.task.task.documents_before.get((place.source, place.file_number, place.range_start), 0)
+        document = (str(before + place.ordinal), str(place.offset)) if place.file else ("", "")
+        cells = [identity, self.timestamp, place.file, place.source, str(position or ""), field, value]
+        cells += [*(category, detail) * self.has_reason, stage, "", "true", *document, copy]
+        return _line([*cells, *(record.get(name, "") for name in fields)])

@@ -1,0 +1,27 @@
+"""Combine with `scope: document`: the tables hold only the rows of the document that is passing."""
+
+from contextlib import ExitStack
+
+from clinker.documents import Operator
+from clinker.exec import codec
+from clinker.exec.context import TaskContext
+from clinker.exec.join_tables import Table
+from clinker.exec.operators.aligner import Aligner, Share
+from clinker.plan.model import DocumentJoin
+
+
+class DocumentJoiner(Aligner):
+    def __init__(self, task: TaskContext, spec: DocumentJoin, downstream: Operator) -> None:
+        super().__init__(task, downstream)
+        self.specs = spec.tables
+
+    def document(self, shares: dict[int, Share]) -> None:
+        with ExitStack() as tables:
+            for port, spec in enumerate(self.specs, 1):
+                table = self.task.tables[spec.number] = Table(self.task.arbitrator, spec)
+                tables.callback(table.close)
+                for _, _, rows in shares[port].events if port in shares else ():
+                    table.add(rows)
+                table.seal()
+            if 0 in shares:
+                codec.play(shares[0].events, self.downstream)

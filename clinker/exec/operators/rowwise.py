@@ -1,0 +1,60 @@
+"""Operators that hold nothing: the base of the others, a generated loop, and a fan-out."""
+
+from clinker.documents import Level, Operator, Row
+from clinker.exec.context import TaskContext
+from clinker.plan.model import Chain
+
+
+class Passing:
+    """Passes on whatever a subclass does not handle. Those calls go straight to the operator below, and cost nothing."""
+
+    def __init__(self, downstream: Operator) -> None:
+        self.downstream = downstream
+        for name in ("open", "push", "close", "finish"):
+            if getattr(type(self), name) is getattr(Passing, name):
+                setattr(self, name, getattr(downstream, name))
+
+    def open(self, level: Level) -> None:
+        self.downstream.open(level)
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        self.downstream.push(level, rows)
+
+    def close(self, level: Level) -> None:
+        self.downstream.close(level)
+
+    def finish(self) -> None:
+        self.downstream.finish()
+
+
+class Fused(Passing):
+    def __init__(self, task: TaskContext, spec: Chain, downstream: Operator) -> None:
+        super().__init__(downstream)
+        run, counter = task.functions[spec.function](task, downstream.push)
+        vars(self)["push"] = run
+        task.counters.append(counter)
+
+
+class Tee:
+    def __init__(self, operators: list[Operator]) -> None:
+        self.operators = operators
+
+    def open(self, level: Level) -> None:
+        for operator in self.operators:
+            operator.open(level)
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        for operator in self.operators:
+            operator.push(level, rows)
+
+    def close(self, level: Level) -> None:
+        for operator in self.operators:
+            operator.close(level)
+
+    def finish(self) -> None:
+        for operator in self.operators:
+            operator.finish()
+
+
+def fan_out(operators: list[Operator]) -> Operator:
+    return operators[0] if len(operators) == 1 else Tee(operators)

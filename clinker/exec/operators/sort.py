@@ -1,0 +1,128 @@
+"""Stable sorting: an output's `sort_order`, and the check of a source's."""
+
+from collections.abc import Callable
+from datetime import datetime
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import Any
+
+from msgspec import structs
+
+from clinker.cxl.arithmetic import negate
+from clinker.diagnostics import RecordError
+from clinker.documents import DOCUMENT, NOWHERE, Level, Operator, Row
+from clinker.exec.context import TaskContext
+from clinker.exec.failures import STRUCTURAL, Failure
+from clinker.exec.sorter import Sorter, batched
+from clinker.formats.reading import BATCH_ROWS
+from clinker.plan.model import Order, Site, Sort
+from clinker.values import Type, kind_of, to_text
+
+# UTF-8 sorts as its code points do. Turned over, and ended with a byte above them all, it sorts the other way.
+_TURNED_OVER = bytes(range(254, -1, -1)) + b"\0"
+_REVERSED: dict[Type, Callable[[Any], Any]] = {
+    Type.BOOL: lambda flag: not flag,
+    Type.NUMBER: negate,
+    Type.STRING: lambda text: text.encode("utf-8", "surrogatepass").translate(_TURNED_OVER) + b"\xff",
+    Type.DATE: lambda day: -day.toordinal(),
+    Type.DATE_TIME: lambda moment: datetime.max - moment,
+}
+_FAMILIES = {kind: (rank, turn) for rank, (family, turn) in enumerate(_REVERSED.items(), 1) for kind in family}
+
+
+def _comparable(order: Order) -> Callable[[Any], Any] | None:
+    """What turns a value into something that sorts as `order` says; None if it does so as it is."""
+    family = next((family for family in _REVERSED if order.type in family), None)
+    if family and Type.FLOAT not in order.type:
+        return _REVERSED[family] if order.descending else None
+    null = (-99 if order.nulls_first else 99, 0)
+
+    def comparable(value: Any) -> tuple[int, Any]:
+        if value is None or value != value:
+            return null
+        if type(value) in (list, dict):
+            value = to_text(value)
+        rank, turn = _FAMILIES[kind_of(value)]
+        return (-rank, turn(value)) if order.descending else (rank, value)
+
+    return comparable
+
+
+def sort_key(orders: list[Order]) -> Callable[[Row], Any]:
+    turns = [_comparable(order) for order in orders]
+    if not any(turns):
+        return itemgetter(*range(len(orders)))
+    return lambda row: tuple([turn(value) if turn else value for turn, value in zip(turns, row, strict=False)])
+
+
+class SortOperator:
+    def __init__(self, task: TaskContext, spec: Sort, downstream: Operator) -> None:
+        self.task, self.spec, self.downstream = task, spec, downstream
+        self.key = sort_key(spec.orders)
+        self.sorter = task.own(Sorter(task.arbitrator, self.key))
+        # The level that the waiting rows will stand in.
+        self.unit: Level | None = None
+        self.last_keys: list[Any] = []
+
+    def open(self, level: Level) -> None:
+        unit = self.spec.unit
+        if unit == "level":
+            self._flush()
+            self.downstream.open(level)
+        elif level.kind == DOCUMENT:
+            if (
+                self.unit
+                and unit == "file"
+                and (self.unit.place.source, self.unit.place.file_number)
+                != (level.place.source, level.place.file_number)
+            ):
+                self._end()
+            if self.unit is None:
+                self.unit = structs.replace(level, place=NOWHERE) if unit == "run" else level
+                self.downstream.open(self.unit)
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        if self.spec.unit == "level":
+            self.unit = level
+        if self.spec.claim:
+            self._check_claim(level, rows, *self.spec.claim)
+        self.sorter.add([(*row, level.place) for row in rows] if self.spec.keeps_places else rows)
+
+    def _check_claim(self, level: Level, rows: list[Row], source: str, on_unsorted: str) -> None:
+        keys = [*self.last_keys, *map(self.key, rows)]
+        self.last_keys = keys[-1:]
+        if any(later < earlier for earlier, later in pairwise(keys)):
+            message = f"{level.place.file} is not in the order that `sort_order` claims"
+            if on_unsorted == "warn":
+                return self.task.warn("W307", f"{message}, so it was sorted")
+            error = RecordError(message, code="E366", category=STRUCTURAL, hint="`on_unsorted: warn` sorts it")
+            self.task.fail(Failure(level.place, None, Site(source, "", STRUCTURAL), error), spoils_document=True)
+        return None
+
+    def close(self, level: Level) -> None:
+        if self.spec.unit == "level":
+            self._flush()
+            self.downstream.close(level)
+        elif self.spec.unit == "document" and level.kind == DOCUMENT:
+            self._end()
+
+    def finish(self) -> None:
+        if self.spec.unit != "level":
+            self._end()
+        self.downstream.finish()
+
+    def _end(self) -> None:
+        if unit := self.unit:
+            self._flush()
+            self.downstream.close(unit)
+
+    def _flush(self) -> None:
+        unit, self.unit, self.last_keys = self.unit, None, []
+        if unit is None:
+            return
+        for batch in batched(self.sorter.drain(), BATCH_ROWS):
+            if not self.spec.keeps_places:
+                self.downstream.push(unit, batch)
+                continue
+            for place, rows in groupby(batch, itemgetter(-1)):
+                self.downstream.push(structs.replace(unit, place=place), [row[:-1] for row in rows])

@@ -1,0 +1,103 @@
+"""Header and footer synthesis for each document. `concat` uses the same pieces for its one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from clinker.cxl.accumulators import quotient
+from clinker.cxl.emitter import FAILURES
+from clinker.cxl.runtime import as_record_error
+from clinker.documents import DOCUMENT, Level, Operator, Row, Section
+from clinker.exec import codec
+from clinker.exec.buffers import EventQueue
+from clinker.exec.codec import CLOSE, OPEN, PUSH
+from clinker.exec.context import TaskContext
+from clinker.exec.failures import Failure
+from clinker.exec.groups import Folding
+from clinker.exec.operators.reparent import Reparenter, with_sections
+from clinker.plan.model import Site, Synthesis, Synthesize
+
+_FOLD_AT = 2048
+
+
+class Footer:
+    """One fixed-size state for each accumulator of a footer."""
+
+    def __init__(self, synthesis: Synthesis) -> None:
+        self.folding = Folding(
+            [fold for fields in synthesis.footer.values() for folds in fields.values() for fold in folds]
+        )
+        self._states: Sequence[Any] = self.folding.fold([])
+        self._waiting: list[Row] = []
+
+    def add(self, rows: list[Row]) -> None:
+        self._waiting += rows
+        if len(self._waiting) >= _FOLD_AT:
+            self.states()
+
+    def merge(self, states: Sequence[Any]) -> None:
+        self._states = self.folding.merge([self._states, states])
+
+    def states(self) -> Sequence[Any]:
+        if self._waiting:
+            self.merge(self.folding.fold(self._waiting))
+            self._waiting = []
+        return self._states
+
+
+def synthesized(task: TaskContext, synthesis: Synthesis, document: Level, footer: Footer | None) -> Level:
+    """The document with its new sections. If one cannot be made, the document fails, and comes back as it was."""
+    sections: dict[str, Section] = {name: {} for name in synthesis.footer}
+    site = None
+    try:
+        header = task.functions[synthesis.header](document) if synthesis.header else {}
+        results = zip(footer.folding.accumulators, footer.states(), strict=True) if footer else iter(())
+        for name, fields in synthesis.footer.items():
+            for field, folds in fields.items():
+                site = Site(synthesis.node, f"envelope '{synthesis.node}'", f"envelope:{synthesis.node}", field)
+                values = [accumulator.result(state) for accumulator, state in (next(results) for _ in folds)]
+                sections[name][field] = quotient(*values) if len(values) == 2 else values[0]
+    except FAILURES as error:
+        task.fail(
+            Failure(document.place, None, site or task.site_of(error), as_record_error(error)), spoils_document=True
+        )
+        return document
+    return with_sections(document, header, sections)
+
+
+class Synthesizer:
+    """A footer is visible from a document's first record, so a document that gets one waits until it closes."""
+
+    def __init__(self, task: TaskContext, spec: Synthesize, downstream: Operator) -> None:
+        self.task, self.synthesis = task, spec.synthesis
+        self.out = Reparenter(downstream)
+        self.queue = task.own(EventQueue(task.arbitrator))
+        self.footer: Footer | None = None
+
+    def open(self, level: Level) -> None:
+        if level.kind == DOCUMENT and self.synthesis.footer:
+            self.footer = Footer(self.synthesis)
+        elif level.kind == DOCUMENT:
+            self.out.document = synthesized(self.task, self.synthesis, level, None)
+        if self.footer:
+            self.queue.add(codec.boundary(OPEN, level))
+        else:
+            self.out.open(level)
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        if self.footer:
+            self.footer.add(rows)
+            self.queue.add((PUSH, level, rows))
+        else:
+            self.out.push(level, rows)
+
+    def close(self, level: Level) -> None:
+        if not self.footer:
+            self.out.close(level)
+            return
+        self.queue.add(codec.boundary(CLOSE, level))
+        if level.kind == DOCUMENT:
+            self.out.document = synthesized(self.task, self.synthesis, level, self.footer)
+            codec.play(self.queue.take_document(), self.out)
+
+    def finish(self) -> None:
+        self.out.finish()

@@ -1,0 +1,123 @@
+"""Runs tasks, in whatever process or pool it finds itself."""
+
+import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from clinker.cxl import runtime
+from clinker.diagnostics import ClinkerError, DataError, ResourceError, shown
+from clinker.documents import Operator
+from clinker.exec import codec
+from clinker.exec.arbitrator import Arbitrator
+from clinker.exec.context import TaskContext
+from clinker.exec.feeds import CondemningFeed, Feed, Ports, Unit, Verdict
+from clinker.exec.join_tables import Table
+from clinker.exec.operators.registry import build_operators
+from clinker.exec.tasks import Job, Link, Outcome, Task
+from clinker.plan.model import GENERATED_FILE, Read
+
+
+class Worker:
+    def __init__(self, job: Job, arbitrator: Arbitrator | None = None) -> None:
+        self.job = job
+        self.arbitrator = arbitrator or Arbitrator(job.allowance)
+        self.functions: dict[str, Any] = {"VARS": job.vars, "PIPELINE": job.pipeline, **job.plan.objects}
+        exec(compile(job.plan.code, GENERATED_FILE, "exec"), self.functions)
+        # Kept from task to task, so that a build side is fetched once.
+        self.tables: dict[int, Table] = {}
+
+    def run(self, task: Task, link: Link) -> Outcome:
+        """Errors come back in the outcome. Only what the link itself raises, or an interrupt, gets out."""
+        condemned: dict[Unit, Verdict] = {}
+        while True:
+            context = TaskContext(self.job, task, link, self.arbitrator, self.functions)
+            try:
+                with context.resources, _logging_to(link, self.job.log_level):
+                    found = self._attempt(context, condemned)
+                    if not found:
+                        context.conclude()
+            except Exception as error:
+                context.outcome.error, found = _first_cause(context, error), {}
+            if not found:
+                self.arbitrator.look(now=True)
+                context.outcome.status = context.status()
+                return context.outcome
+            condemned |= found
+            link.restart()
+
+    def _attempt(self, context: TaskContext, condemned: dict[Unit, Verdict]) -> dict[Unit, Verdict]:
+        """Returns the units that it newly condemned. If there are any, its frames are void."""
+        self._load_tables(context)
+        stage = context.stage
+        if not stage.reads_source:
+            roots: list[Operator] = [operator for _, operator in build_operators(context)]
+            for root in roots:
+                root.finish()
+            return {}
+
+        def build() -> Ports:
+            context.resources.close()
+            return [(spec, operator) for spec, operator in build_operators(context) if isinstance(spec, Read)]
+
+        if context.plan.sources[stage.origin].granularity == "record":
+            Feed(context, build).run()
+            return {}
+        feed = CondemningFeed(context, build, condemned)
+        feed.run()
+        return feed.found
+
+    def _load_tables(self, context: TaskContext) -> None:
+        wanted = {spec.number: spec for spec in context.stage.tables}
+        for number in self.tables.keys() - wanted.keys():
+            self.tables.pop(number).close()
+        for number, spec in wanted.items():
+            if number not in self.tables and spec.channel is not None:
+                table = Table(self.arbitrator, spec)
+                try:
+                    for frame in context.frames(spec.channel, whole=True):
+                        table.add([row for _, _, rows in codec.unpack_events(frame.data) for row in rows])
+                    table.seal()
+                except BaseException:
+                    table.close()
+                    raise
+                self.tables[number] = table
+        context.tables |= self.tables
+
+    def close(self) -> None:
+        while self.tables:
+            self.tables.popitem()[1].close()
+
+
+def _first_cause(context: TaskContext, error: Exception) -> ClinkerError:
+    if isinstance(error, DataError):
+        try:
+            context.stop_if_failed()  # A record that failed came before whatever was raised since.
+        except DataError as earlier:
+            return earlier
+    return as_clinker_error(error)
+
+
+def as_clinker_error(error: Exception) -> ClinkerError:
+    if isinstance(error, ClinkerError):
+        return error
+    if isinstance(error, OSError):
+        return ResourceError("E430", f"{error.filename or 'I/O failed'}: {error.strerror or error}")
+    if isinstance(error, MemoryError):
+        return ResourceError("E310", "the machine ran out of memory", "lower `--workers`, or set `--memory-limit`")
+    logging.getLogger("clinker").debug("internal error:\n%s", "".join(traceback.format_tb(error.__traceback__)))
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{last.filename.rpartition('clinker/')[2]}:{last.lineno}"
+    message = f"internal error at {where}: {type(error).__name__}: {shown(error, whole=True)}"
+    return ClinkerError("E499", message, "this is a bug in clinker; please report it")
+
+
+@contextmanager
+def _logging_to(link: Link, level: int) -> Iterator[None]:
+    """Send what `trace` says in this thread to the coordinator."""
+    token = runtime.trace_to.set((level, link.log))
+    try:
+        yield
+    finally:
+        runtime.trace_to.reset(token)

@@ -1,0 +1,113 @@
+"""A window onto a file's bytes, for readers that work by offset."""
+
+import codecs
+import io
+import re
+from typing import Any, BinaryIO
+
+CHUNK_BYTES = 1 << 20
+# The longest match that `search` is sure to find across two chunks.
+_OVERLAP = 1024
+
+_WIDE_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class ByteStream:
+    """Holds `data`, the file's bytes from `base` on. Going back before `base` seeks."""
+
+    def __init__(self, file: BinaryIO, chunk_bytes: int | None = None) -> None:
+        self.file = file
+        self.chunk_bytes = chunk_bytes or CHUNK_BYTES
+        self.data = b""
+        self.base = 0
+        self.at_end = False
+
+    def hold(self, offset: int, size: int) -> int:
+        """Make `data` hold `size` bytes from `offset`, or all that are left. Returns the offset's index in it."""
+        index = offset - self.base
+        if not 0 <= index <= len(self.data):
+            self.file.seek(offset)
+            self.data, self.base, self.at_end, index = b"", offset, False, 0
+        if len(self.data) - index < size and not self.at_end:
+            pieces = [self.data[index:]] if index < len(self.data) else []
+            missing = size - len(self.data) + index
+            while missing > 0 and (piece := self.file.read(max(missing, self.chunk_bytes))):
+                pieces.append(piece)
+                missing -= len(piece)
+            self.data, self.base, self.at_end, index = b"".join(pieces), offset, missing > 0, 0
+        return index
+
+    def peek(self, offset: int, size: int) -> bytes:
+        index = self.hold(offset, size)
+        return self.data[index : index + size]
+
+    def search(self, pattern: re.Pattern[bytes], offset: int, before: int | None = None) -> int | None:
+        """The offset of group 1 of the first match from `offset` on, if it is before `before`."""
+        while before is None or offset < before:
+            index = self.hold(offset, 2 * _OVERLAP)
+            found = pattern.search(self.data, index)
+            safe = len(self.data) if self.at_end else len(self.data) - _OVERLAP
+            if found and found.start() <= safe:
+                start = self.base + found.start(1)
+                return start if before is None or start < before else None
+            if self.at_end:
+                break
+            offset = self.base + safe
+        return None
+
+    @property
+    def end(self) -> int:
+        """The offset after the bytes held: once `at_end`, the file's size."""
+        return self.base + len(self.data)
+
+
+def wide_encoding(head: bytes, encoding: str | None) -> str | None:
+    """The codec of a file in which ASCII's bytes do not always stand for ASCII; None for any other file."""
+    if encoding is None:
+        return next((name for mark, name in _WIDE_MARKS if head.startswith(mark)), None)
+    name = codecs.lookup(encoding).name
+    if name in ("utf-8", "utf-8-sig"):
+        return None
+    low = bytes(range(128))
+    keeps_ascii = low.decode(name, "replace") == low.decode() and len(bytes(range(256)).decode(name, "replace")) == 256
+    return None if keeps_ascii else name
+
+
+class Transcoded(io.RawIOBase):
+    """A file in a wide encoding, read as UTF-8. What does not decode becomes 0xFF, which UTF-8 then refuses."""
+
+    def __init__(self, file: BinaryIO, encoding: str) -> None:
+        self.file, self.encoding = file, encoding
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self.file.seek(0)
+        self.decoder = codecs.getincrementaldecoder(self.encoding)("replace")
+        self.ready, self.position = b"", 0
+
+    def read(self, size: int | None = -1) -> bytes:
+        while not self.ready:
+            raw = self.file.read(CHUNK_BYTES)
+            self.ready = self.decoder.decode(raw, final=not raw).encode().replace("\ufffd".encode(), b"\xff")
+            if not raw:
+                break
+        size = len(self.ready) if size is None or size < 0 else size
+        data, self.ready = self.ready[:size], self.ready[size:]
+        self.position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: Any = 0) -> int:
+        if offset < self.position:
+            self._rewind()
+        while self.position < offset and self.read(offset - self.position):
+            pass
+        return self.position
+
+    def close(self) -> None:
+        self.file.close()
+        super().close()

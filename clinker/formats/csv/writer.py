@@ -1,0 +1,157 @@
+"""Writing CSV.
+
+The fast way is to join cells with no regard for quoting, a column at a time, and then to count the separators in
+the result. Only a batch whose counts are off has its cells looked at.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from clinker.diagnostics import Report
+from clinker.documents import Row
+from clinker.formats.csv.cells import CellRules, escape_formula
+from clinker.formats.flat_writer import FlatWriter, RecordEncoder
+from clinker.formats.framing import Sections
+from clinker.formats.settings import WriteOptions, WriteSettings
+from clinker.formats.writing import Arriving, Fragments, Layout
+from clinker.values import Type, cell_texts
+
+
+class CsvWriteOptions(WriteOptions, kw_only=True):
+    delimiter: Annotated[str, Meta(pattern=r'^[^"\r\n]$', description="one character")] = ","
+
+
+class CsvWriter(FlatWriter):
+    Options = CsvWriteOptions
+    honours = frozenset({"escape_formulas", "join_values"})
+    takes_run = True
+
+    def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
+        super().__init__(settings, layout, arriving, report)
+        self.delimiter = str(self.options.delimiter)
+        self.rules = CellRules(settings, report)
+        self.rejects_rows = not self.framed and any(Type.ARRAY in kinds for _, kinds in layout.columns)
+        self.names_rows = settings.include_header and (not self.framed or settings.has("include_header"))
+        self._special = re.compile(f'[{re.escape(self.delimiter)}"\r\n]')
+
+    def record_encoder(self, fragments: Fragments | None) -> RecordEncoder:
+        return _CsvEncoder(self)
+
+    def prefix(self, extra_columns: tuple[str, ...], *, repeated: bool) -> str:
+        return "" if self.framed or repeated else self.names_row(extra_columns)
+
+    def names_row(self, extra_columns: Iterable[str]) -> str:
+        names = [*(name for name, _ in self.layout.columns), *extra_columns]
+        if not names or not self.names_rows:
+            return ""
+        return self.line(map(escape_formula, names) if self.settings.escape_formulas else names)
+
+    def quoted(self, cell: str) -> str:
+        return '"' + cell.replace('"', '""') + '"' if self._special.search(cell) else cell
+
+    def line(self, cells: Iterable[str]) -> str:
+        return (self.delimiter.join(map(self.quoted, cells)) or '""') + "\n"
+
+    def widen(self, fragment: bytes, note: Any, wanted: tuple[str, ...]) -> bytes:
+        text, pieces, position = fragment.decode(), [], 0
+        had = note["columns"]
+        widen_rows = self._widener(had, wanted)
+        for start, end, opening in note["frames"]:
+            frame = text[start:end]
+            if opening and self.names_rows:
+                frame = frame.removesuffix(self.names_row(had)) + self.names_row(wanted)
+            pieces += [widen_rows(text[position:start]), frame]
+            position = end
+        return "".join([*pieces, widen_rows(text[position:])]).encode()
+
+    def _widener(self, had: Sequence[str], wanted: Sequence[str]) -> Callable[[str], str]:
+        fixed = len(self.layout.columns)
+        width = fixed + len(had)
+        stood = {name: index for index, name in enumerate(had, fixed)}
+        picks = [*range(fixed), *(stood.get(name, width) for name in wanted)]
+        cell = re.compile(f'(?:""|((?:"[^"]*")+|[^{re.escape(self.delimiter)}\n]*))[{re.escape(self.delimiter)}\n]')
+
+        def widen_rows(text: str) -> str:
+            cells, step = cell.findall(text), max(width, 1)
+            rows = ([*cells[start : start + width], ""] for start in range(0, len(cells), step))
+            return "".join((self.delimiter.join([row[pick] for pick in picks]) or '""') + "\n" for row in rows)
+
+        return widen_rows
+
+
+class _CsvEncoder(RecordEncoder):
+    def __init__(self, writer: CsvWriter) -> None:
+        self.writer = writer
+        # The name and type of what stands in each slot of a row. The slot of a run has no type.
+        self.slots: list[tuple[str, Type | None]] = list(writer.layout.columns)
+        self.run_width = 0
+        if writer.layout.run:
+            start, self.run_width = writer.layout.run
+            self.slots[start : start + self.run_width] = [("", None)]
+        self.padding = [writer.delimiter * (self.run_width - max(length, 1)) for length in range(self.run_width + 1)]
+
+    def records(self, rows: list[Row]) -> str:
+        writer, delimiter = self.writer, self.writer.delimiter
+        slots, names = self.slots, self.extra_columns
+        columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
+        if writer.layout.extras:
+            extras = columns[len(slots)]
+            if any(extras):
+                names = tuple(dict.fromkeys(chain(names, *filter(None, extras))))
+            columns[len(slots) :] = [[fields.get(name) if fields else None for fields in extras] for name in names]
+            slots = [*slots, *((name, Type.ANY) for name in names)]
+        cells = [self._texts(name, kinds, column) for (name, kinds), column in zip(slots, columns, strict=False)]
+        self.extra_columns = names
+        width = len(writer.layout.columns) + len(names)
+        if width > 1 and not (self.run_width and writer.settings.escape_formulas):
+            joined = [texts if kinds else self._join_run(texts) for (_, kinds), texts in zip(slots, cells, strict=True)]
+            text = "\n".join(map(delimiter.join, zip(*joined, strict=True))) + "\n"
+            counts_hold = text.count(delimiter) == len(rows) * (width - 1) and text.count("\n") == len(rows)
+            if counts_hold and '"' not in text and "\r" not in text:
+                return text
+        return self._quoted_lines(slots, cells) if width else '""\n' * len(rows)
+
+    def _texts(self, name: str, kinds: Type | None, column: Sequence[Any]) -> Sequence[Any]:
+        rules = self.writer.rules
+        if kinds is None:
+            return column
+        if kinds == Type.ANY and set(map(type, column)) <= {str, type(None)}:
+            kinds = Type.STRING | Type.NULL
+        return [rules.text(name, value) for value in column] if rules.apply_to(kinds) else cell_texts(column, kinds)
+
+    def _join_run(self, runs: Sequence[list[str]]) -> list[str]:
+        join, padding = self.writer.delimiter.join, self.padding
+        return [join(run) + padding[len(run)] for run in runs]
+
+    def _quoted_lines(self, slots: list[tuple[str, Type | None]], cells: list[Sequence[Any]]) -> str:
+        writer = self.writer
+        columns: list[Iterable[str]] = []
+        for (_, kinds), texts in zip(slots, cells, strict=True):
+            if kinds is None:
+                columns.append(
+                    self._join_run([[writer.quoted(writer.rules.text("", c)) for c in run] for run in texts])
+                )
+            else:
+                together = "".join(texts)
+                columns.append(texts if writer.quoted(together) is together else map(writer.quoted, texts))
+        return "".join([(line or '""') + "\n" for line in map(writer.delimiter.join, zip(*columns, strict=True))])
+
+    def open_frame(self, header: Sections) -> str:
+        return self._section_rows(header) + self.writer.names_row(self.extra_columns)
+
+    def close_frame(self, footer: Sections) -> str:
+        return self._section_rows(footer)
+
+    def _section_rows(self, sections: Sections) -> str:
+        rows: list[list[str]] = []
+        for name, section in sections.items():
+            cells = [self.writer.rules.text(field, value) for field, value in section.items()]
+            if name or not rows:
+                rows.append(cells)
+            else:  # The record count, which joins the last section.
+                rows[-1] += cells
+        return "".join(self.writer.line(cells) for cells in rows if cells)

@@ -1,0 +1,131 @@
+"""Cutting EDI bytes into segments, a window at a time.
+
+A window is first normalised to `~SEG*a*b~SEG*c`: decoded, with no line breaks or indentation, and with the terminator
+*before* each segment. Every search then starts with a literal, which Python's `re` finds at C speed, and only the
+segments that are wanted are ever split.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from typing import Any, overload
+
+BLANKS = " \t\r\n"
+
+
+def any_tag(tags: Iterable[str]) -> str:
+    """A pattern for any of the tags. Grouping them by first letter lets `re` turn most segments down at once."""
+    groups = groupby(sorted(tags), key=lambda tag: tag[:1])
+    branches = (f"{re.escape(first)}(?:{'|'.join(re.escape(tag[1:]) for tag in group)})" for first, group in groups)
+    return f"(?:{'|'.join(branches) or '(?!)'})"
+
+
+class Dialect:
+    """The delimiters and encoding of a document, and the patterns made from them."""
+
+    def __init__(self, wire: dict[str, Any], controls: Iterable[str], wanted: frozenset[str] | None) -> None:
+        # Plain data, with at least `format`, `element`, `terminator` and `encoding`: it becomes `Level.dialect`.
+        self.wire = wire
+        self.separator: str = wire["element"]
+        self.terminator: str = wire["terminator"]
+        self.encoding: str = wire["encoding"]
+        self.raw_terminator = self.terminator.encode(self.encoding)
+        self.line_breaks = [end for end in (b"\n", b"\r") if end != self.raw_terminator]
+        end, separator = re.escape(self.terminator), re.escape(self.separator)
+        rest = f"(?![^{separator}{end}])[^{end}]*"
+        blanks = {" ", "\t"} - {self.separator}
+        # An indented or empty segment is caught in the same pass as the control segments, at next to no cost.
+        self._untidy = frozenset({*blanks, self.terminator})
+        untidy = "|".join(map(re.escape, sorted(self._untidy)))
+        self._controls = re.compile(f"{end}({any_tag(controls)}{rest}|{untidy})")
+        self._gaps = re.compile(f"{end}(?:{untidy})+")
+        self._wanted = None if wanted is None else re.compile(f"{end}({any_tag(wanted)}{rest})")
+        self._is_untidy = False
+
+    def window_end(self, data: bytes, start: int, stop: int) -> int:
+        """The index after the last terminator in `data[start:stop]`; -1 if there is none."""
+        found = data.rfind(self.raw_terminator, start, stop)
+        return found + len(self.raw_terminator) if found >= 0 else -1
+
+    def normalise(self, window: bytes) -> str:
+        """Text for whole segments, each after its terminator. Raises `UnicodeDecodeError`."""
+        for line_break in self.line_breaks:
+            if line_break in window:
+                window = window.replace(line_break, b"")
+        return window.decode(self.encoding)
+
+    def cut(self, window: bytes) -> list[str]:
+        """Runs of ordinary segments (even places, maybe empty) between control segments (odd places)."""
+        text = self.terminator + self.normalise(window)
+        if not self._is_untidy:
+            parts = self._controls.split(text)
+            self._is_untidy = not self._untidy.isdisjoint(parts[1::2])
+        if self._is_untidy:
+            parts = self._controls.split(self._gaps.sub(lambda _: self.terminator, text))
+        parts[-1] = parts[-1][:-1]
+        return parts
+
+    def elements(self, segment: str) -> list[str]:
+        """A segment's tag and values."""
+        return segment.split(self.separator)
+
+    def wire_elements(self, segment: str) -> list[str]:
+        """As `elements`, but with the escapes as they were written."""
+        return segment.split(self.separator)
+
+    def segments(self, run: str) -> list[str]:
+        """The wanted segments of a run."""
+        return self._wanted.findall(run) if self._wanted else run.split(self.terminator)[1:]
+
+    def rows(self, run: str) -> list[Any]:
+        separator = self.separator
+        return [segment.split(separator) for segment in self.segments(run)]
+
+    def positions(self, run: str, before: int, count: int) -> Sequence[int]:
+        """The `row_index` of each of `rows(run)`, for a run of `count` segments that follows `before` records."""
+        if self._wanted is None:
+            return range(before + 1, before + count + 1)
+        return _Positions(self._wanted, self.terminator, run, before)
+
+    def raw_segments(self, window: bytes) -> Iterator[re.Match[bytes]]:
+        """The segments of a window as they stand in the file, terminators and blank ones included."""
+        return re.finditer(b".*?" + re.escape(self.raw_terminator), window, re.DOTALL)
+
+    def offset_after(self, window: bytes, count: int) -> int:
+        """Where in a window its first `count` segments end. Slow, and rarely needed."""
+        blanks = BLANKS.replace(self.separator, "").encode()
+        size = len(self.raw_terminator)
+        ends = (found.end() for found in self.raw_segments(window) if found[0][:-size].strip(blanks))
+        return next(islice(ends, count - 1, None), len(window)) if count else 0
+
+
+class _Positions(Sequence[int]):
+    """Counts the skipped segments only if someone asks."""
+
+    __slots__ = ("found", "search")
+
+    def __init__(self, *search: Any) -> None:
+        self.search = search
+        self.found: list[int] | None = None
+
+    def _all(self) -> list[int]:
+        if self.found is None:
+            wanted, terminator, run, position = self.search
+            self.found, counted = [], 0
+            for match in wanted.finditer(run):
+                position += run.count(terminator, counted, counted := match.start() + 1)
+                self.found.append(position)
+        return self.found
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    @overload
+    def __getitem__(self, index: int) -> int: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[int]: ...
+    def __getitem__(self, index: int | slice) -> int | Sequence[int]:
+        return self._all()[index]

@@ -1,0 +1,132 @@
+"""Columns and sections that are named by position: `e01`, `e02` and so on."""
+
+import re
+from collections.abc import Callable
+from typing import ClassVar
+
+from clinker.diagnostics import Report, did_you_mean
+from clinker.documents import Row, Section
+from clinker.formats.edi.envelopes import CheckTrailers
+from clinker.formats.reading import BODY, Field, Input, Reader, SectionShape, Table
+from clinker.formats.sections import SectionTyper, declared, shape_of
+from clinker.formats.settings import ReadOptions, ReadSettings, SchemaMap, TypeName
+from clinker.formats.text import Encoding, check_encoding
+from clinker.model import Size
+from clinker.values import Type
+
+TEXT = Type.STRING | Type.NULL
+# Gives the sections of a level from its header's tag and values. The text is the position, for errors.
+ReadSections = Callable[[list[str], str], dict[str, Section]]
+
+
+class SegmentOptions(ReadOptions, kw_only=True):
+    encoding: Encoding | None = None
+    check_trailers: CheckTrailers = "error"
+    max_segment_bytes: Size = Size(64_000_000)
+
+
+class SegmentReader(Reader):
+    """A reader whose rows are lists: a segment's tag, then its values, "" for null."""
+
+    # The letter of its positional names.
+    letter: ClassVar[str] = "e"
+    # The columns after `seg_id`, whose values are in `Level.constants`.
+    level_columns: ClassVar[tuple[str, ...]]
+    unknown_section = "E348"
+
+    def __init__(self, settings: ReadSettings, report: Report, width: int) -> None:
+        super().__init__(settings, report)
+        check_encoding(settings, report)
+        self.width = width
+        self.names = [self.name_at(position) for position in range(1, width + 1)]
+        self.shown_by: list[tuple[str, SectionShape]] = []
+        for key in ("split_to_rows", "split_values"):
+            if getattr(settings, key):
+                report.add("E358", f"source '{settings.name}': {settings.type} has no `{key}`", settings.at(key))
+
+    def name_at(self, position: int) -> str:
+        return f"{self.letter}{position:02d}"
+
+    def generated_fields(self) -> list[Field]:
+        positions = enumerate(self.names, 1)
+        return [
+            Field("seg_id", "(row[0] or None)", TEXT),
+            *(Field(name, f"level.constants[{i}]", TEXT, per_level=True) for i, name in enumerate(self.level_columns)),
+            *(Field(name, f"((row[{at}] or None) if len(row) > {at} else None)", TEXT) for at, name in positions),
+        ]
+
+    def bind_schema(self, report: Report, wire: str | None = None) -> None:
+        """Set the body's table, from the generated fields and any column list."""
+        settings, generated = self.settings, self.generated_fields()
+        if isinstance(settings.schema, SchemaMap) and settings.schema.generated is None:
+            message = f"source '{settings.name}': only CSV and fixed-width sources have a multi-record schema"
+            report.add("E159", message, settings.at("schema"))
+        if not isinstance(settings.schema, list):
+            overflow = f"(reader.overflow(row) if len(row) > {self.width + 1} else None)"
+            run = (self.names, f"row[1:{self.width + 1}]")
+            self.tables[BODY] = Table(generated, overflow, f"{self.letter}[0-9]+", wire=wire, tag="seg_id", run=run)
+            return
+        by_name, fields = {field.name: field for field in generated}, []
+        for column in settings.schema:
+            if column.multiple:
+                report.add("E361", f"source '{settings.name}': a segment cannot fill a `multiple` column", column.name)
+            if field := by_name.get(column.field):
+                fields.append(Field(str(column.name), field.code, TEXT, column, field.per_level))
+            else:
+                message = f"source '{settings.name}': {settings.type} has no column `{column.field}`"
+                report.add("E203", message, column.source_name or column.name, did_you_mean(column.field, by_name))
+        listed = {column.field for column in settings.schema}
+        unlisted = ", ".join(f"{field.name!r}: {field.code}" for field in generated if field.name not in listed)
+        self.tables[BODY] = Table(fields, f"({{{unlisted}}} | reader.overflow(row))", wire=wire)
+
+    def overflow(self, row: Row) -> dict[str, str]:
+        """The values past the last column."""
+        return {self.name_at(at): row[at] for at in range(self.width + 1, len(row)) if row[at]}
+
+    def declare_sections(self, tag: str, report: Report) -> None:
+        """Take the sections under `envelope`, which can only show the header with this tag."""
+        for name, segment, section in declared(self.settings, "segment", report):
+            if segment != tag:
+                message = f"source '{self.settings.name}': section `{name}` cannot show the segment {segment}"
+                hint = f"only {tag} can be declared: inner headers are sections already, and trailers are checked"
+                report.add("E357", message, segment, hint)
+            self.declare_section(name, tag, section.fields, report, declared=True)
+
+    def declare_section(self, name: str, tag: str, fields: dict[str, TypeName], report: Report, declared: bool) -> None:
+        for field in fields:
+            if not re.fullmatch(f"{self.letter}(?!0+$)[0-9]{{1,4}}", field):
+                message = f"source '{self.settings.name}': `{field}` is no position of {tag}"
+                report.add("E348", message, field, f"the fields are `{self.name_at(1)}`, `{self.name_at(2)}` and so on")
+        self._add_section(name, shape_of(fields, segment=tag, declared=declared))
+
+    def supply_section(self, name: str, tag: str) -> None:
+        self._add_section(name, SectionShape(dict.fromkeys(self.names, TEXT), declared=False, segment=tag))
+
+    def _add_section(self, name: str, shape: SectionShape) -> None:
+        """An inner level's section hides an outer one of its name, so a pipeline may read the fields of either."""
+        self.shown_by.append((name, shape))
+        if outer := self.sections.get(name):
+            both = {field: kinds | outer.fields.get(field, kinds) for field, kinds in shape.fields.items()}
+            shape = SectionShape({**outer.fields, **both}, outer.declared, outer.segment)
+        self.sections[name] = shape
+
+    def section_reader(self, tag: str, source: Input) -> ReadSections | None:
+        """A function for the needed sections that a header shows; None if there are none."""
+        needs = self.needs.sections
+        wanted = [(name, shape) for name, shape in self.shown_by if shape.segment == tag and name in needs]
+        plans = []
+        for name, shape in wanted:
+            positions = [(field, int(field[1:])) for field in shape.fields if field in needs[name]]
+            typed = any(shape.fields[field] != TEXT for field, _ in positions)
+            plans.append((name, positions, SectionTyper(name, shape, needs[name], self.settings) if typed else None))
+
+        def read_sections(values: list[str], where: str) -> dict[str, Section]:
+            sections, size = {}, len(values)
+            for name, positions, typer in plans:
+                section = {}
+                for field, at in positions:
+                    section[field] = (values[at] or None) if at < size else None
+                sections[name] = typer(section, source, where) if typer else section
+            return sections
+
+        return read_sections if plans else None

@@ -1,0 +1,226 @@
+"""What CSV, JSON, XML and fixed-width outputs share: a file is a prefix, items with a separator, and a suffix.
+
+An item is a record or, in a framed output, a whole document.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from clinker.diagnostics import RecordError, Report
+from clinker.documents import DOCUMENT, Level, Row
+from clinker.formats.framing import Framer, Sections
+from clinker.formats.reading import BATCH_ROWS
+from clinker.formats.settings import WriteSettings
+from clinker.formats.writing import Arriving, Assembler, File, Fragments, Layout, Writer
+
+FRAGMENT_CHARACTERS = 512 * 1024
+
+
+class RecordEncoder(ABC):
+    """One format's text for records, headers and footers. Its methods raise `RecordError` for what they cannot write."""
+
+    # For a format that gives every record the same cells: the extras that it has met so far, in order.
+    extra_columns: tuple[str, ...] = ()
+
+    @abstractmethod
+    def records(self, rows: list[Row]) -> str:
+        """Some records, with the writer's `separator` (in a frame, its `inner_separator`) between them."""
+
+    @abstractmethod
+    def open_frame(self, header: Sections) -> str:
+        """What comes before a document's records. `header` is empty if the document has none."""
+
+    @abstractmethod
+    def close_frame(self, footer: Sections) -> str: ...
+
+
+class FlatWriter(Writer):
+    separator = ""
+    inner_separator = ""
+
+    def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
+        super().__init__(settings, layout, arriving, report)
+        self.framer = Framer(settings, arriving, report)
+        self.framed = settings.reconstruct_envelope and bool(self.framer.sections())
+
+    @abstractmethod
+    def record_encoder(self, fragments: Fragments | None) -> RecordEncoder:
+        """`fragments` takes warnings. It is None in the coordinator, which only asks for headers and footers."""
+
+    def prefix(self, extra_columns: tuple[str, ...], *, repeated: bool) -> str:
+        """What a file starts with. `repeated` is set for a `split` part that is to have no header row."""
+        return ""
+
+    def suffix(self, *, empty: bool) -> str:
+        return ""
+
+    def widen(self, fragment: bytes, note: Any, wanted: tuple[str, ...]) -> bytes:
+        """Give the records of a fragment the extra columns `wanted`. Only for encoders with `extra_columns`."""
+        raise NotImplementedError
+
+    def sections_read(self) -> list[str]:
+        return self.framer.sections() if self.framed else []
+
+    def encoder(self, fragments: Fragments, *, body_only: bool = False) -> "FlatEncoder":
+        """With `body_only`, the rows are a piece of one document, whose frame the assembler will write."""
+        return FlatEncoder(self, fragments, framing=self.framed and not body_only)
+
+    def assembler(self, around: Level | None = None, *, repeated: bool = False) -> "FlatAssembler":
+        return FlatAssembler(self, around if self.framed else None, repeated)
+
+
+def encoded(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise RecordError("a value holds half of a surrogate pair, which is not valid Unicode") from None
+
+
+class FlatEncoder:
+    """Its notes are plain dicts: see `_flush`."""
+
+    def __init__(self, writer: FlatWriter, fragments: Fragments, framing: bool) -> None:
+        self.writer, self.fragments, self.framing = writer, fragments, framing
+        self.records = writer.record_encoder(fragments)
+        self.between = writer.inner_separator if writer.framed else writer.separator
+        # Small batches wait here, since each call of `records` has a cost of its own.
+        self.waiting: list[Row] = []
+        self.batches: list[tuple[Level, list[Row]]] = []
+        self.pieces: list[str] = []
+        self.characters = 0
+        # Where the frames' own text stands among the pieces, which `widen` must leave alone.
+        self.marks: list[tuple[int, int, bool]] = []
+        self.count = self.in_document = 0
+        self.started = self.continues = False
+        self.columns: tuple[str, ...] = ()
+        self.input_columns: list[str] | None = None
+
+    def open(self, level: Level) -> None:
+        if level.kind != DOCUMENT:
+            return
+        if self.input_columns is None and level.dialect:
+            self.input_columns = level.dialect.get("columns")
+        if self.framing:
+            self.in_document = 0
+            self._add_frame(level, opening=True)
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        self.waiting += rows
+        self.batches.append((level, rows))
+        if len(self.waiting) >= BATCH_ROWS or self.writer.rejects_rows:
+            self._encode_waiting()
+
+    def close(self, level: Level) -> None:
+        if self.framing and level.kind == DOCUMENT:
+            self._encode_waiting()
+            self._add_frame(level, opening=False)
+
+    def finish(self) -> None:
+        self._encode_waiting()
+        if self.pieces or self.input_columns:
+            self._flush()
+
+    def _add_frame(self, level: Level, opening: bool) -> None:
+        framer = self.writer.framer
+        try:
+            if opening:
+                text = self.writer.separator * self.started + self.records.open_frame(framer.header(level))
+            else:
+                text = self.records.close_frame(framer.footer(level, self.in_document))
+            encoded(text)
+        except RecordError as error:
+            raise self.writer.error(level, error.message, error.hint) from None
+        self.marks.append((self.characters, self.characters + len(text), opening))
+        self._add(text)
+
+    def _encode_waiting(self) -> None:
+        rows, batches, self.waiting, self.batches = self.waiting, self.batches, [], []
+        if rows and self._try(rows):
+            # Something is wrong, so go back and find each row at fault.
+            for level, batch in batches:
+                for row in batch:
+                    if error := self._try([row]):
+                        self._give_up(level, row, error)
+
+    def _try(self, rows: list[Row]) -> RecordError | None:
+        try:
+            text = self.records.records(rows)
+            if not text.isascii():
+                encoded(text)
+        except RecordError as error:
+            return error
+        if self.records.extra_columns != self.columns:
+            if self.pieces:
+                self._flush()
+            self.columns = self.records.extra_columns
+        self.count += len(rows)
+        self.in_document += len(rows)
+        self._add(self.between + text if self.in_document > len(rows) else text)
+        return None
+
+    def _give_up(self, level: Level, row: Row, error: RecordError) -> None:
+        if error.category != "multi_value_join_collision" or not self.writer.rejects_rows:
+            field = f"column `{error.field}`: " if error.field else ""
+            raise self.writer.error(level, field + error.message, error.hint)
+        self.fragments.reject(level, row, error)
+
+    def _add(self, text: str) -> None:
+        self.pieces.append(text)
+        self.characters += len(text)
+        self.started = True
+        if self.characters >= FRAGMENT_CHARACTERS:
+            self._flush()
+
+    def _flush(self) -> None:
+        note: dict[str, Any] = {"records": self.count, "columns": self.columns}
+        # Whether it starts an item, and so needs a separator after what another task wrote.
+        note["starts"] = bool(self.pieces) and not self.continues
+        if self.writer.layout.extras:
+            note |= {"frames": self.marks, "input_columns": self.input_columns}
+        self.fragments.emit("".join(self.pieces).encode(), note)
+        self.pieces, self.marks, self.characters, self.count, self.continues = [], [], 0, 0, True
+
+
+class FlatAssembler(Assembler):
+    def __init__(self, writer: FlatWriter, around: Level | None, repeated: bool) -> None:
+        self.writer, self.around, self.repeated = writer, around, repeated
+        self.started = False
+        self.records = 0
+        self.input_columns: list[str] | None = None
+
+    def add(self, file: File, fragment: bytes, note: Any) -> None:
+        self.input_columns = self.input_columns or note.get("input_columns")
+        if not self.started and note["starts"]:
+            self._start(file, tuple(note["columns"]))
+        elif note["starts"]:
+            file.write((self.writer.inner_separator if self.around else self.writer.separator).encode())
+        self.records += note["records"]
+        file.append(fragment)
+
+    def finish(self, file: File) -> None:
+        empty = not self.started and not self.around
+        if not self.started:
+            layout = self.writer.layout
+            from_input = (self.input_columns or []) if layout.emitted is not None else []
+            names = [name for name in (*from_input, *(layout.emitted or ())) if name not in layout.excluded]
+            self._start(file, tuple(dict.fromkeys(names)))
+        if self.around:
+            self._write_frame(file, self.around, opening=False)
+        file.write(self.writer.suffix(empty=empty).encode())
+
+    def _start(self, file: File, extra_columns: tuple[str, ...]) -> None:
+        self.started = True
+        file.write(self.writer.prefix(extra_columns, repeated=self.repeated).encode())
+        if self.around:
+            self._write_frame(file, self.around, opening=True, extra_columns=extra_columns)
+
+    def _write_frame(self, file: File, level: Level, opening: bool, extra_columns: tuple[str, ...] = ()) -> None:
+        encoder, framer = self.writer.record_encoder(None), self.writer.framer
+        encoder.extra_columns = extra_columns
+        try:
+            if opening:
+                file.write(encoded(encoder.open_frame(framer.header(level))))
+            else:
+                file.write(encoded(encoder.close_frame(framer.footer(level, self.records))))
+        except RecordError as error:
+            raise self.writer.error(level, error.message, error.hint) from None

@@ -1,0 +1,58 @@
+"""Choosing the header and footer that a flat output writes around a document."""
+
+from clinker.diagnostics import Report, did_you_mean
+from clinker.documents import Level, Section
+from clinker.formats.settings import Framing, WriteSettings
+from clinker.formats.writing import Arriving
+
+# Sections by name, in the order that they are written.
+Sections = dict[str, Section]
+
+
+class Framer:
+    def __init__(self, settings: WriteSettings, arriving: Arriving, report: Report) -> None:
+        self.framing: Framing = settings.options.envelope
+        self.arriving = arriving
+        self.name = settings.name
+        self.by_default = not (self.framing.header_from_doc or self.framing.footer_from_doc)
+        self._check(settings, report)
+
+    def _check(self, settings: WriteSettings, report: Report) -> None:
+        framing, known = self.framing, self.arriving.sections
+        for name in (framing.header_from_doc, framing.footer_from_doc):
+            if name is not None and name not in known:
+                hint = did_you_mean(name, known) or "declare it under a source's `envelope`, or in an Envelope node"
+                report.add("E346", f"output '{self.name}': no section `{name}` reaches this output", name, hint)
+        has_footer = framing.footer_from_doc or (self.by_default and self.arriving.footer)
+        if framing.footer_record_count_field and not has_footer:
+            message = f"output '{self.name}': `footer_record_count_field` has no footer to join"
+            report.add("E346", message, framing.at("footer_record_count_field"), "name one with `footer_from_doc`")
+        if not settings.reconstruct_envelope and (not self.by_default or framing.footer_record_count_field):
+            message = f"output '{self.name}': the header and footer are only written with `reconstruct_envelope: true`"
+            report.add("W346", message, framing.at())
+
+    def sections(self) -> list[str]:
+        """Every section that may be written."""
+        if self.by_default:
+            return [*(self.arriving.header or self.arriving.first_sections.values()), *self.arriving.footer]
+        return [name for name in (self.framing.header_from_doc, self.framing.footer_from_doc) if name]
+
+    def header(self, level: Level) -> Sections:
+        frame = level.frame
+        if not self.by_default:
+            return self._named(level, self.framing.header_from_doc, frame.header if frame else {})
+        if frame and frame.header:
+            return frame.header
+        name = self.arriving.first_sections.get(level.place.source)
+        return {} if frame and name in frame.footer else self._named(level, name, {})
+
+    def footer(self, level: Level, records: int) -> Sections:
+        made = level.frame.footer if level.frame else {}
+        footer = made if self.by_default else self._named(level, self.framing.footer_from_doc, made)
+        count = self.framing.footer_record_count_field
+        return {**footer, "": {str(count): records}} if footer and count else footer
+
+    @staticmethod
+    def _named(level: Level, name: str | None, made: Sections) -> Sections:
+        section = made.get(name or "", level.visible_sections().get(name or ""))
+        return {} if section is None else {str(name): section}

@@ -1,0 +1,191 @@
+"""What a reader is, and what it may ask of the engine.
+
+A `Reader` is made when the pipeline compiles, and is then pickled to the workers, where `read` runs once for each
+file or byte range. It pushes rows in whatever shape is cheapest, and describes that shape as Python expressions
+(`Field.code`), which the planner fuses into its loops.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, BinaryIO, ClassVar, Protocol
+
+from msgspec import Struct, field
+
+from clinker.diagnostics import DataError, RecordError, Report
+from clinker.documents import Level, Place, Row
+from clinker.formats.settings import Column, ReadOptions, ReadSettings
+from clinker.values import Type
+
+BODY = ""
+# Rows in a batch: enough to make the calls cheap, few enough to stay in the processor's cache.
+BATCH_ROWS = 2048
+
+
+class Field(Struct):
+    """A column, and how to get it from a row as the reader pushed it."""
+
+    name: str
+    # An expression on `row` and `reader`, or on `level` if `per_level`. It cannot fail, and holds no pipeline text.
+    code: str
+    type: Type
+    # If set, the engine converts the value to this column's type, and rejects the row if it cannot.
+    column: Column | None = None
+    per_level: bool = False
+
+
+class Table(Struct):
+    """The rows of one port of a source."""
+
+    fields: list[Field]
+    # Code for a dict of the row's other fields, or None when it has none.
+    extras: str | None = None
+    # A pattern for the names that extras can have.
+    extra_names: str = "(?s:.*)"
+    # Without a schema, `extras` gives every field, and a pipeline may name any. This is the type that they have.
+    open: Type | None = None
+    # Whether all those fields count as columns, as a CSV header's do, or only those that the pipeline names.
+    all_named: bool = False
+    # Code for what the format's own writer needs to keep a row's escapes. Plain data; None for most rows.
+    wire: str | None = None
+    # The field whose values `Needs.tags` selects by.
+    tag: str | None = None
+    # Neighbouring string fields, by name, and code for a list of their values, "" for null, which may stop short.
+    run: tuple[list[str], str] | None = None
+
+
+class SectionShape(Struct, frozen=True):
+    """A `$doc` section that documents may carry."""
+
+    # In the order that outputs write them.
+    fields: dict[str, Type]
+    # Named under `envelope.sections`, as opposed to supplied by the reader.
+    declared: bool = True
+    # The tag of the wire header that it shows, such as `ISA`.
+    segment: str | None = None
+    # The widths of fields that come from a fixed-width column.
+    widths: dict[str, int] = {}
+
+
+class Needs(Struct):
+    """What the pipeline reads of a source. A reader may skip the rest, but still checks every envelope."""
+
+    # Fields by table. A table that is absent is not read at all.
+    tables: dict[str, set[str]] = field(default_factory=dict)
+    # Fields by section. Others must be neither converted nor charged to any cap.
+    sections: dict[str, set[str]] = field(default_factory=dict)
+    # The only values of `Table.tag` that matter; None for all.
+    tags: frozenset[str] | None = None
+    extras: bool = False
+    wire: bool = False
+    # The names that the pipeline uses on an open table.
+    named: set[str] = field(default_factory=set)
+
+
+class Input(Struct):
+    """A file, or the documents that start in a byte range of one."""
+
+    source: str
+    name: str
+    number: int
+    # Gives the file's bytes from the beginning, unpacked, and seekable. Call it again for a second pass.
+    open: Callable[[], BinaryIO]
+    start: int = 0
+    stop: int | None = None
+
+    def place(self, offset: int = 0, ordinal: int = 1, records_before: int = 0) -> Place:
+        return Place(self.source, self.name, self.number, offset, ordinal, records_before, self.start)
+
+    def error(self, where: str, message: str, hint: str = "", code: str = "E400") -> DataError:
+        """A malformed file. `where` is a position such as `line 7`, and must not depend on how the file was cut."""
+        return DataError(code, f"{self.name}{', ' * bool(where)}{where}: {message}", hint)
+
+
+PushRows = Callable[[Level, list[Row], Sequence[int]], None]
+
+
+class Receiver(Protocol):
+    """The engine, as a reader sees it."""
+
+    # For each table of `Needs.tables`: takes a level, a batch that is not empty, and each row's `row_index`.
+    # The positions may be lazy: unless the pipeline reads them, they are only looked at when a row fails.
+    tables: Mapping[str, PushRows]
+
+    def open(self, level: Level) -> None: ...
+
+    def close(self, level: Level) -> None:
+        """Before a document closes, its place must have its `records`, and in a file of several, its `end`."""
+
+    def reject(
+        self, level: Level, position: int, error: RecordError, record: dict[str, Any], table: str = BODY
+    ) -> None:
+        """Give up one row, which still counts in `Place.records`. `record` is what its dead letter shows."""
+
+    def fault(self, error: DataError, place: Place) -> None:
+        """Give up one document of a file of several, or the junk between two. `place.end` is where reading resumes.
+
+        Levels left open need no closing. This raises `error` unless the run may go on. For a fault that spoils the
+        whole file, raise the error yourself.
+        """
+
+    def warn(self, code: str, message: str, hint: str = "") -> None: ...
+
+    def tally(self, topic: str, names: Sequence[str]) -> None:
+        """Note names for the end of the run, when `Reader.closing_warnings` gets those of all files."""
+
+
+class Reader(ABC):
+    """Subclasses check their settings in `__init__`, and set `tables` and `sections`."""
+
+    Options: ClassVar[type[ReadOptions]] = ReadOptions
+
+    # The code for a `$doc` path that `sections` lacks; None if such a path just reads as null.
+    unknown_section: str | None = "E341"
+    # Whether records stand in inner levels of kind `SET`.
+    has_sets = False
+    # Whether it reads files. If not, `read` is called once, with an input that cannot be opened.
+    reads_files = True
+    # For formats of many documents a file: its group 1 starts where a document probably does. It is only a guess.
+    document_start: ClassVar[re.Pattern[bytes] | None] = None
+
+    tables: dict[str, Table]
+    # The declared ones first, in order. A `Level` holds those that are needed, with None for a missing field.
+    sections: dict[str, SectionShape]
+
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        self.settings = settings
+        self.options: Any = settings.options
+        self.tables = {}
+        self.sections = {}
+        self.needs = Needs()
+
+    @classmethod
+    def create(cls, settings: ReadSettings, report: Report) -> "Reader":
+        """The reader for these settings, which may be of another class."""
+        return cls(settings, report)
+
+    def inner_sections(self) -> set[str]:
+        """The sections that only groups and sets carry."""
+        return {name for name, shape in self.sections.items() if self.has_sets and not shape.declared}
+
+    def prepare(self, needs: Needs) -> None:
+        """Called once the whole pipeline is planned."""
+        self.needs = needs
+
+    def can_cut(self, head: bytes) -> bool:
+        """Whether a file that starts with these bytes can be read in ranges."""
+        return False
+
+    def open(self, source: Input) -> BinaryIO:
+        """The bytes that the offsets of a `Place` refer to."""
+        return source.open()
+
+    @abstractmethod
+    def read(self, source: Input, receiver: Receiver) -> int | None:
+        """Push the documents that start from `source.start` and before `source.stop`.
+
+        Returns where the next document starts, or None at the end of the file. A blank file has no documents.
+        """
+
+    def closing_warnings(self, tallies: Mapping[str, set[str]], report: Report) -> None:  # noqa: B027
+        """Report what could only be known once every file was read."""

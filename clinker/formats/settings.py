@@ -1,0 +1,179 @@
+"""The keys of a source or an output that its format reads. Those under `options` belong to each format's package."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from msgspec import Meta, field
+
+from clinker.model import Model, not_yet
+from clinker.storage.finding import FileMatcher
+from clinker.values import TYPE_NAMES, Type
+
+Count = Annotated[int, Meta(ge=1)]
+Offset = Annotated[int, Meta(ge=0)]
+TypeName = Literal["string", "int", "float", "decimal", "bool", "date", "date_time", "array", "map", "any", "null"]
+
+
+class Nullable(Model, kw_only=True):
+    nullable: TypeName
+
+
+class Column(Model, kw_only=True):
+    refused: ClassVar = not_yet("coerce", "path")
+
+    name: str
+    type: TypeName | Nullable
+    source_name: str | None = None
+    format: str | None = None
+    precision: Count | None = None
+    scale: Offset | None = None
+    multiple: bool = False
+    required: bool = False
+    default: str | None = None
+    enum: list[str] | None = None
+    long_unique: bool = False
+    start: Offset | None = None
+    width: Count | None = None
+    end: Count | None = None
+    justify: Literal["left", "right"] | None = None
+    pad: Annotated[str, Meta(min_length=1, max_length=1)] = " "
+    trim: bool = True
+    truncation: Literal["error", "warn", "silent"] | None = None
+
+    @property
+    def field(self) -> str:
+        """The name of the input field that it reads."""
+        return str(self.source_name or self.name)
+
+    @property
+    def kinds(self) -> Type:
+        """The declared type; for a `multiple` column, that of each item."""
+        return TYPE_NAMES[self.type.nullable] | Type.NULL if isinstance(self.type, Nullable) else TYPE_NAMES[self.type]
+
+
+class Discriminator(Model, kw_only=True):
+    field: str | None = None
+    start: Offset | None = None
+    width: Count = 1
+
+
+class RecordType(Model, kw_only=True):
+    refused: ClassVar = not_yet("parent", "join_key")
+
+    id: str
+    tag: str
+    columns: list[Column]
+    description: str | None = None
+
+
+class TrailerCount(Model, kw_only=True):
+    record: str
+    count: str
+    of: list[str] | None = None
+
+
+class Generated(Model, kw_only=True):
+    pass
+
+
+class SchemaMap(Model, kw_only=True):
+    """Either `generated`, or a multi-record layout."""
+
+    generated: Generated | None = None
+    discriminator: Discriminator | None = None
+    records: list[RecordType] = []
+    structure: list[TrailerCount] = []
+
+
+class Extract(Model, kw_only=True):
+    xml_path: str | None = None
+    json_pointer: str | None = None
+    segment: str | None = None
+    record_type: str | None = None
+
+
+class DeclaredSection(Model, kw_only=True):
+    extract: Extract
+    fields: dict[str, TypeName] = {}
+
+
+class Envelope(Model, kw_only=True):
+    sections: dict[str, DeclaredSection] = {}
+
+
+class SplitToRows(Model, kw_only=True):
+    shorthand: ClassVar = "field"
+
+    field: str
+    keep_empty: bool = True
+    mode: Literal["extract", "split"] = "extract"
+    position_column: str | None = None
+
+
+class SplitValues(Model, kw_only=True):
+    shorthand: ClassVar = "field"
+
+    field: str
+    delimiter: Annotated[str, Meta(min_length=1)] = ";"
+    escape: str = ""
+    json: bool = False
+
+
+class JoinValues(Model, kw_only=True):
+    shorthand: ClassVar = "field"
+
+    field: str
+    delimiter: str = ";"
+    on_conflict: Literal["error", "escape", "encode_json"] = "error"
+    escape: str = "\\"
+    repeat_as: str | None = None
+    wrap_in: str | None = None
+
+
+class ReadOptions(Model, kw_only=True):
+    """The `options` of every source."""
+
+    decimal_mark: Annotated[str, Meta(min_length=1, max_length=1)] | None = None
+    thousands_mark: Annotated[str, Meta(min_length=1, max_length=1)] | None = None
+
+
+class ReadSettings(FileMatcher, kw_only=True):
+    name: str = ""
+    type: str
+    # An instance of the format's `Reader.Options`.
+    options: Any = None
+    schema: list[Column] | SchemaMap | None = None
+    loops: dict[str, Any] | None = None
+    envelope: Envelope | None = None
+    split_to_rows: list[SplitToRows] = []
+    split_values: list[SplitValues] = []
+    # `pipeline.date_formats`, unless given here: tried before the built-in forms.
+    date_formats: list[str] = []
+
+    @property
+    def declared_sections(self) -> dict[str, DeclaredSection]:
+        return self.envelope.sections if self.envelope else {}
+
+
+class Framing(Model, kw_only=True):
+    header_from_doc: str | None = None
+    footer_from_doc: str | None = None
+    footer_record_count_field: str | None = None
+
+
+class WriteOptions(Model, kw_only=True):
+    """The `options` of every output."""
+
+    envelope: Framing = field(default_factory=Framing)
+
+
+class WriteSettings(Model, kw_only=True):
+    name: str = ""
+    type: str
+    # An instance of the format's `Writer.Options`.
+    options: Any = None
+    schema: list[Column] = []
+    include_header: bool = True
+    preserve_nulls: bool = False
+    escape_formulas: bool = False
+    join_values: list[JoinValues] = []
+    reconstruct_envelope: bool = False

@@ -1,0 +1,126 @@
+"""What a writer is.
+
+A `Writer` is made when the pipeline compiles, and is pickled to the workers. There its encoder turns a stream into
+fragments. In the coordinator its assembler joins the fragments of one file, in order, without looking inside them.
+The file's bytes must not depend on where the stream was cut into batches, fragments or tasks.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Protocol
+
+from msgspec import Struct
+
+from clinker.diagnostics import DataError, RecordError, Report
+from clinker.documents import Level, Operator, Row
+from clinker.formats.reading import SectionShape
+from clinker.formats.settings import WriteOptions, WriteSettings
+from clinker.values import Type
+
+
+class Layout(Struct):
+    """The rows that a writer gets: its `columns`, then one slot each for extras and wire, if those are set."""
+
+    columns: list[tuple[str, Type]]
+    # Rows have a dict of further fields, or None. No key of it is a column.
+    extras: bool = False
+    # Rows have the `Table.wire` of their source row, or None.
+    wire: bool = False
+    # The `width` string columns from `start` on stand in one slot: a list, "" for null, which may stop short.
+    run: tuple[int, int] | None = None
+    # Without a schema there are no columns and every field is an extra. These are the ones that are sure to come,
+    # and those of the input's own header that will not.
+    emitted: list[str] | None = None
+    excluded: list[str] = []
+
+
+class Arriving(Struct):
+    """What the plan knows of the documents that reach an output."""
+
+    # Every section that some document may carry.
+    sections: Mapping[str, SectionShape]
+    # The first declared section of each source, by source name: the header of a document without a `Frame`.
+    first_sections: Mapping[str, str]
+    # The sections that the nearest Envelope puts in its `Frame`.
+    header: list[str]
+    footer: list[str]
+    # The formats of the sources.
+    formats: set[str]
+
+
+class Fragments(Protocol):
+    """The engine, as an encoder sees it."""
+
+    def emit(self, data: bytes, note: Any = None) -> None:
+        """Send a fragment, best of 100 kB to a few MB. `note` is plain data for the assembler."""
+
+    def reject(self, level: Level, row: Row, error: RecordError) -> None:
+        """Dead-letter a row. Only for a writer whose `rejects_rows` is set."""
+
+    def warn(self, code: str, message: str, hint: str = "") -> None: ...
+
+
+class File(Protocol):
+    """An output file, as an assembler sees it."""
+
+    def write(self, data: bytes) -> None:
+        """Add bytes of the assembler's own."""
+
+    def append(self, fragment: bytes) -> None:
+        """Add a fragment as it arrived. The workers have compressed it, if the file is compressed."""
+
+
+class Assembler:
+    """Joins the fragments of one file. This one just appends them.
+
+    To undo a task, the engine goes back to a `copy.copy` of the assembler, so keep only immutable state in it.
+    """
+
+    def add(self, file: File, fragment: bytes, note: Any) -> None:
+        file.append(fragment)
+
+    def finish(self, file: File) -> None:
+        """Called once, even if no fragment came."""
+
+
+class Writer(ABC):
+    """Subclasses check their settings in `__init__`."""
+
+    Options: ClassVar[type[WriteOptions]] = WriteOptions
+    # The keys of `WriteSettings` that only some formats honour, and that this one does.
+    honours: ClassVar[frozenset[str]] = frozenset()
+    # The code for `split` on a format that cannot be split.
+    refuses_split: ClassVar[str | None] = None
+    # Whether it wants `Layout.wire`, and whether it can take `Layout.run`.
+    takes_wire: ClassVar[bool] = False
+    takes_run: ClassVar[bool] = False
+    # Whether its assembler can go back to a copy of itself. If not, it only gets the fragments of finished tasks.
+    rewindable: ClassVar[bool] = True
+
+    # Whether a file can be encoded in pieces of whole documents. If not, one encoder sees the whole stream.
+    in_pieces = True
+    # Whether it writes anything around each document, so that a sort must stay inside one.
+    framed = False
+    rejects_rows = False
+
+    def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
+        self.settings = settings
+        self.options: Any = settings.options
+        self.layout = layout
+        self.arriving = arriving
+
+    def sections_read(self) -> list[str]:
+        """The sections that it may write. All their fields are then read."""
+        return []
+
+    def error(self, level: Level, message: str, hint: str = "") -> DataError:
+        """A value that cannot be written, which stops the run."""
+        origin = f" (from {level.place.file})" if level.place.file else ""
+        return DataError("E420", f"output '{self.settings.name}': {message}{origin}", hint)
+
+    @abstractmethod
+    def encoder(self, fragments: Fragments) -> Operator:
+        """An operator for some whole documents of one file. By its `finish` it has emitted everything."""
+
+    def assembler(self) -> Assembler:
+        return Assembler()

@@ -1,0 +1,40 @@
+"""The base of everything that a pipeline file can say."""
+
+from collections.abc import Mapping
+from typing import ClassVar, NewType
+
+from msgspec import Struct
+
+from clinker.diagnostics import Span
+
+# A number of bytes, which may be written `512M`, `2GiB` or `64MB`.
+Size = NewType("Size", int)
+# The text of a CXL program or expression, whatever its YAML type.
+Cxl = NewType("Cxl", str)
+
+
+class Model(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
+    """A strict YAML map that remembers where its keys stood.
+
+    The field annotations are the whole grammar: `config.binder` reads them, and so does the JSON Schema.
+    Subclasses repeat `kw_only=True`, which msgspec does not pass on.
+    """
+
+    # The key that a bare scalar in this map's place stands for.
+    shorthand: ClassVar[str | None] = None
+    # Keys that are refused by name, with the code and message of each.
+    refused: ClassVar[Mapping[str, tuple[str, str]]] = {}
+
+    def at(self, key: str = "") -> Span | None:
+        """Where a key was written, or else where the map was."""
+        spans: dict[str, Span] = self.__dict__.get("spans", {})
+        return spans.get(key) or spans.get("")
+
+    def has(self, key: str) -> bool:
+        """Whether a key was written out, and not left to its default."""
+        return key in self.__dict__.get("spans", ())
+
+
+def not_yet(*keys: str) -> dict[str, tuple[str, str]]:
+    """Entries of `Model.refused` for features that are not built."""
+    return {key: ("E006", f"`{key}` is not yet supported") for key in keys}

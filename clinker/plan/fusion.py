@@ -1,0 +1,117 @@
+"""Turns each stage into operators, fusing every unbranched run of row-wise steps into one generated loop."""
+
+from clinker.plan.codegen import CodeWriter
+from clinker.plan.graph import Graph, Loop
+from clinker.plan.model import (
+    Chain,
+    FindFirsts,
+    KeepFirsts,
+    Merge,
+    Read,
+    Replay,
+    Restamp,
+    Settle,
+    Spec,
+    Stage,
+    Vertex,
+)
+from clinker.plan.stages import Draft, Item
+
+# Python allows 20 nested blocks, and a node's own steps may need half of them.
+_MOST_FANOUTS = 3
+
+
+def fuse_stages(graph: Graph, drafts: list[Draft], writer: CodeWriter) -> list[Stage]:
+    numbers = {draft: number for number, draft in enumerate(drafts)}
+    stages = []
+    for draft, number in numbers.items():
+        stage = Stage(number, draft.origin, {numbers[earlier] for earlier in draft.after}, draft.reason)
+        _Fuser(graph, draft, stage, writer).fuse()
+        stages.append(stage)
+    return stages
+
+
+class _Fuser:
+    def __init__(self, graph: Graph, draft: Draft, stage: Stage, writer: CodeWriter) -> None:
+        self.graph, self.draft, self.stage, self.writer = graph, draft, stage, writer
+        # For each item whose rows are built: its vertex, and the variables in them.
+        self.built: dict[Item, tuple[int, list[str]]] = {}
+        # For each item that is not built yet: the item that its loop will read, and the steps so far.
+        self.pending: dict[Item, tuple[Item, list[Loop]]] = {}
+
+    def fuse(self) -> None:
+        for item in self.draft.items:
+            op, present = item.op, list(filter(None, item.inputs))
+            if isinstance(op.work, Loop) or (isinstance(op.work, Merge) and len(present) == 1):
+                self._extend(item, present[0], op.work if isinstance(op.work, Loop) else None)
+                continue
+            inputs = [
+                upstream and self._rows(upstream, op.layout_in(index)) for index, upstream in enumerate(item.inputs)
+            ]
+            self.built[item] = self._add(op.work, inputs, op.node), op.gives + op.carried
+            self.stage.reads |= _channels_read(op.work)
+            if op.channel is not None:
+                self.stage.writes.add(op.channel)
+
+    def _extend(self, item: Item, upstream: Item, loop: Loop | None) -> None:
+        start, loops = self.pending.get(upstream, (upstream, []))
+        if loop:
+            loops = [*loops, loop]
+            self.stage.tables += loop.tables
+            self.stage.reads |= {table.channel: True for table in loop.tables if table.channel is not None}
+        self.pending[item] = start, loops
+        is_deep = sum(bool(loop.fanout) for loop in loops) >= _MOST_FANOUTS
+        if item.consumers > 1 or is_deep or not self.graph.optimise:
+            layout = self._shared_layout(item)
+            self.built[item] = self._rows(item, layout), layout
+            del self.pending[item]
+
+    def _shared_layout(self, item: Item) -> list[str]:
+        """Its live variables, in an order that saves one of its readers a loop of its own if there is one."""
+        for reader in self.draft.items:
+            if (
+                len(reader.inputs) == 1
+                and not isinstance(reader.op.work, Loop)
+                and self._is_just(reader.inputs[0], item)
+            ):
+                layout = reader.op.layout_in(0)
+                if set(layout) == item.op.live:
+                    return layout
+        return sorted(item.op.live)
+
+    @staticmethod
+    def _is_just(item: Item | None, source: Item) -> bool:
+        while item and item is not source and isinstance(item.op.work, Loop) and not item.op.work.steps:
+            item = item.inputs[0]
+        return item is source
+
+    def _rows(self, item: Item, layout: list[str]) -> int:
+        """A vertex that gives an item's rows as these variables."""
+        start, loops = self.pending.get(item, (item, []))
+        vertex, given = self.built[start]
+        loops = [loop for loop in loops if loop.steps or loop.passed]
+        from_reader = isinstance(start.op.work, Read)
+        if not loops and given == layout and not from_reader:
+            return vertex
+        nodes = list(dict.fromkeys(loop.site.node for loop in loops)) or [item.op.node]
+        function = self.writer.chain(nodes, given, loops, layout, from_reader=from_reader)
+        return self._add(Chain(function, nodes), [vertex], nodes[-1])
+
+    def _add(self, spec: Spec, inputs: list[int | None], node: str) -> int:
+        self.stage.vertices.append(Vertex(spec, inputs, node))
+        return len(self.stage.vertices) - 1
+
+
+def _channels_read(spec: Spec) -> dict[int, bool]:
+    match spec:
+        case Replay():
+            return {spec.channel: spec.gathers}
+        case KeepFirsts():
+            return {spec.channel: False}
+        case Restamp():
+            return {spec.channel: True}
+        case FindFirsts():
+            return {spec.keys_channel: True}
+        case Settle():
+            return {spec.notes.channel: True}
+    return {}

@@ -1,0 +1,203 @@
+"""Envelope nodes: a wired header, then the strategy, then synthesis."""
+
+from dataclasses import replace
+
+from clinker.config.model import AggregateNode, CombineNode, EnvelopeNode, MergeNode, Node
+from clinker.cxl import syntax
+from clinker.cxl.emitter import Code
+from clinker.cxl.parser import parse_expression
+from clinker.cxl.scope import AGGREGATES
+from clinker.cxl.syntax import CxlError
+from clinker.diagnostics import Diagnostic
+from clinker.formats.reading import SectionShape
+from clinker.plan.graph import Documents, Graph, Op, Stream
+from clinker.plan.model import Fold, NoteDocuments, Restamp, Settle, Synthesis, Synthesize, WireHeader
+from clinker.plan.nodes.aggregate import Folds, outer_levels, quotient_type
+from clinker.plan.scopes import RowScope, add_loop, fields_of, loop_for, program_for
+from clinker.values import Type
+
+_FOOTER_FUNCTIONS = ("count", "sum", "avg", "min", "max")
+
+Shapes = dict[str, dict[str, Type]]
+
+
+def lower_envelope(graph: Graph, node: EnvelopeNode, inputs: list[Stream]) -> dict[str, Stream]:
+    config, name = node.config, str(node.name)
+    stream = inputs[0]
+    graph.nodes[name] = [stream.count]
+    if node.trailer is not None:
+        message = f"envelope node '{name}': explicit `trailer` input wiring is not yet supported"
+        graph.report.add("E006", f"{message} \u2014 omit it to frame with the body's own envelope", node.at("trailer"))
+    if node.header:
+        stream = _wire(graph, node, stream, inputs[1])
+    elif config.header_section:
+        graph.report.add("E005", f"{node.label}: `header_section` needs a wired `header`", config.at("header_section"))
+    if config.strategy == "preserve" and not (config.header or config.footer):
+        return {"": stream}
+
+    is_concat = config.strategy == "concat"
+    declared = _read_declared_sections(graph, stream) if is_concat else {}
+    header_function, header = _header(graph, node, stream)
+    program = program_for(graph, node, stream)
+    folds = Folds(program, 0)
+    footer_folds, footer = _footer(node, folds)
+    for section, fields in config.footer.items():
+        for field in fields.keys() & header.get(section, {}).keys():
+            graph.report.add("E005", f"{node.label}: `{section}.{field}` is in both the header and the footer", field)
+    synthesis = Synthesis(name, header_function, footer_folds)
+    op = add_loop(graph, node, stream, program)
+    documents = [_with_sections(each, header, footer) for each in stream.documents]
+    if not is_concat:
+        op = graph.passing(name, Synthesize(synthesis), op, folds.arguments)
+        return {"": stream.but(op=op, documents=documents, count=f"out:{name}")}
+    channel = graph.new_channel(op.origins)
+    notes = NoteDocuments(synthesis, channel, declared)
+    noting = graph.add(name, notes, [op], takes=[folds.arguments], channel=channel)
+    return {"": _concat(graph, node, stream.but(op=op, documents=documents, count=f"out:{name}"), noting, notes)}
+
+
+def _concat(graph: Graph, node: EnvelopeNode, body: Stream, noting: Op, notes: NoteDocuments) -> Stream:
+    name, origins = node.name, graph.new_origin(node.name)
+    channel = graph.new_channel(origins)
+    reason = f"`concat` in '{name}' settles one header and footer from all documents"
+    settle = graph.add(
+        name, Settle(notes, channel), [], origins=origins, needs=[noting], channel=channel, reason=reason
+    )
+    op = graph.passing(name, Restamp(channel), body.op, [], needs=[settle], reason=reason)
+    if _only_row_wise_below(graph.config.nodes, node):
+        return body.but(op=op, pieces=(settle, body))
+    op = graph.gather(name, op, f"a node below '{name}' needs the one document whole", joins=True)
+    return body.but(op=op, pieces=None)
+
+
+def _only_row_wise_below(nodes: list[Node], start: EnvelopeNode) -> bool:
+    """Whether everything downstream can work on a document that is spread over shards."""
+    below = {start.name}
+    for node in nodes:  # They are in order by now.
+        if below.isdisjoint(reference.partition(".")[0] for reference in node.references):
+            continue
+        below.add(node.name)
+        if isinstance(node, EnvelopeNode):
+            if node.header or node.config.header or node.config.footer or node.config.strategy == "concat":
+                return False
+        elif isinstance(node, MergeNode) or (isinstance(node, CombineNode) and node.config.scope == "document") or (isinstance(node, AggregateNode) and node.config.scope in ("level", "file")):
+            return False
+    return True
+
+
+def _read_declared_sections(graph: Graph, stream: Stream) -> dict[str, dict[str, SectionShape]]:
+    """Header identity is every declared section, so all of them are read."""
+    for documents in stream.documents:
+        read_sections(graph, documents, documents.declared)
+    return {source: graph.sources[source].reader.sections for source in stream.sources}
+
+
+def read_sections(graph: Graph, documents: Documents, names: list[str]) -> None:
+    for name in names:
+        if documents.source and name in documents.sections and name not in documents.made:
+            graph.needs[documents.source].sections.setdefault(str(name), set()).update(documents.sections[name].fields)
+
+
+def _with_sections(documents: Documents, header: Shapes, footer: Shapes) -> Documents:
+    sections = dict(documents.sections)
+    for name in {**header, **footer}:
+        fields = {**header.get(name, {}), **footer.get(name, {})}
+        replaced = sections.get(name, SectionShape({}))
+        widths = {field: width for field, width in replaced.widths.items() if field in fields}
+        sections[name] = SectionShape(fields, replaced.declared, replaced.segment, widths)
+    return replace(
+        documents,
+        sections=sections,
+        made=documents.made.union(header, footer),
+        header=tuple(header) or tuple(name for name in documents.header if name not in footer),
+        footer=tuple(footer) or tuple(name for name in documents.footer if name not in header),
+    )
+
+
+def _wire(graph: Graph, node: EnvelopeNode, body: Stream, header: Stream) -> Stream:
+    first_declared = next((name for documents in body.documents for name in documents.declared), "header")
+    section = str(node.config.header_section or header.port or first_declared)
+    takes = [column.text for column in header.columns.values()]
+    if header.open is not None and header.extras:
+        takes.append(header.extras.text)
+    spec = WireHeader(str(node.name), section, list(header.columns), header.open is not None)
+    count = f"unwired:{node.name}"
+    graph.notices[count] = Diagnostic("W351", f"{node.label}: documents without a header record kept their own header")
+    op = graph.add(node.name, spec, [body.op, header.op], takes=[[], takes], carries=(0,), origins=body.op.origins)
+    documents = []
+    for each in body.documents:
+        # A document that gets no header record keeps its own section, so that one is still read, and may be seen.
+        read_sections(graph, each, [section])
+        own = each.sections.get(section, SectionShape({})).fields
+        fields = {name: column.type | own.get(name, Type.NULL) for name, column in header.columns.items()}
+        wired = _with_sections(each, {section: fields}, {})
+        documents.append(replace(wired, unknown=None) if spec.is_open else wired)
+    return body.but(op=op, documents=documents, count=f"out:{node.name}")
+
+
+class _HeaderScope(RowScope):
+    """What is known when a document opens."""
+
+    def column(self, name: syntax.Name, emitted: Code | None) -> Code | None:
+        if super().column(name, emitted):
+            raise self._body_read(f"the body column `{name.name}`", name)
+        return None
+
+    def system(self, variable: syntax.System) -> Code:
+        if (variable.namespace, variable.path) == ("source", ["row"]):
+            raise self._body_read("`$source.row`", variable)
+        return super().system(variable)
+
+    def aggregate(self, call: syntax.Call) -> Code:
+        raise self._body_read(f"the body through `{call.name}`", call)
+
+    @staticmethod
+    def _body_read(what: str, at: syntax.Node) -> CxlError:
+        hint = "a header is made before the body streams; put body-derived values in a `footer` aggregate"
+        return CxlError("E353", f"a header field reads {what}", at, hint)
+
+
+def _header(graph: Graph, node: EnvelopeNode, stream: Stream) -> tuple[str | None, Shapes]:
+    if not node.config.header:
+        return None, {}
+    stream = stream.but(documents=[outer_levels(graph, documents) for documents in stream.documents])
+    program = program_for(graph, node, stream, _HeaderScope(graph, stream))
+    sections = {
+        str(section): {str(field): program.evaluate(text, field) for field, text in fields.items()}
+        for section, fields in node.config.header.items()
+    }
+    function = graph.module.fresh(f"{node.name}_header")
+    result = fields_of(graph, {section: fields_of(graph, fields) for section, fields in sections.items()})
+    graph.formulas[function] = loop_for(graph, node, stream, program), result
+    return function, {name: {field: code.type for field, code in fields.items()} for name, fields in sections.items()}
+
+
+def _footer(node: EnvelopeNode, folds: Folds) -> tuple[dict[str, dict[str, list[Fold]]], Shapes]:
+    specs: dict[str, dict[str, list[Fold]]] = {str(section): {} for section in node.config.footer}
+    shapes: Shapes = {section: {} for section in specs}
+    for section, fields in node.config.footer.items():
+        for field, text in fields.items():
+            shapes[section][str(field)] = Type.ANY
+            with folds.program.reporting(text):
+                results = folds.call(_footer_call(folds, parse_expression(text), field), field)
+                specs[section][str(field)] = folds.folds[-len(results) :]
+                kinds = [result.type for result in results]
+                shapes[section][field] = quotient_type(*kinds) if len(kinds) == 2 else kinds[0]
+    return specs, shapes
+
+
+def _footer_call(folds: Folds, tree: syntax.Node, field: str) -> syntax.Call:
+    if isinstance(tree, syntax.Call) and tree.name not in AGGREGATES:
+        folds.program.expressions.compile(tree)  # Reports the unknown function.
+    if isinstance(tree, syntax.Call) and tree.name in _FOOTER_FUNCTIONS and all(map(_is_bare, tree.arguments)):
+        return tree
+    message = f"the footer field `{field}` must be one call of count, sum, avg, min or max on a bare column"
+    raise CxlError(
+        "E354", message, tree, "compute the value in an upstream Transform or Aggregate, and fold that column"
+    )
+
+
+def _is_bare(argument: syntax.Node) -> bool:
+    while isinstance(argument, syntax.Member):
+        argument = argument.receiver
+    return isinstance(argument, syntax.Name | syntax.Wildcard)

@@ -1,0 +1,173 @@
+"""Outputs: choosing the columns, any sort, and whether the workers can each encode their own shards."""
+
+from msgspec import structs
+
+from clinker.config.model import OutputNode
+from clinker.cxl.emitter import Code
+from clinker.cxl.program import Program
+from clinker.diagnostics import did_you_mean
+from clinker.formats.flat_writer import FlatWriter
+from clinker.formats.registry import writer_class
+from clinker.formats.writing import Arriving, Layout, Writer
+from clinker.plan.graph import Graph, Op, Stream
+from clinker.plan.model import Encode, Order, Output, Sort
+from clinker.plan.nodes.envelope import read_sections
+from clinker.plan.nodes.output_columns import choose_columns
+from clinker.plan.paths import PathTemplate, Token, parse_path
+from clinker.plan.scopes import loop_for, open_field, program_for
+from clinker.storage.publishing import STANDARD_OUTPUT
+from clinker.values import Type
+
+_OPTIONAL_KEYS = {"escape_formulas": False, "join_values": []}
+
+
+def lower_output(graph: Graph, node: OutputNode, inputs: list[Stream]) -> dict[str, Stream]:
+    (stream,), config, name = inputs, node.config, str(node.name)
+    program = program_for(graph, node, stream)
+    sort_keys = [
+        _sort_key(graph, node, stream, program, key.field, key.null_order == "drop") for key in config.sort_order
+    ]
+    columns, extras, layout = choose_columns(graph, node, stream, program)
+    kind = graph.writers.get(name) or writer_class(config.type)
+    layout.wire = kind.takes_wire and stream.wire is not None
+    slots = (
+        _with_run(stream, list(columns.values()), layout) if kind.takes_run and graph.optimise else [*columns.values()]
+    )
+    slots += [code for code in (extras, stream.wire if layout.wire else None) if code]
+    writer = kind(config, layout, _arriving(graph, stream), graph.report)
+    for documents in stream.documents:
+        read_sections(graph, documents, writer.sections_read())
+    path = parse_path(config.path, config.split.naming if config.split else None, node.label, graph.report)
+    _check(graph, node, stream, writer, path)
+
+    encode = Encode(name)
+    if config.split and config.split.group_key:
+        encode.group_slot = len(slots)
+        slots.append(
+            columns.get(config.split.group_key) or _sort_key(graph, node, stream, program, config.split.group_key)
+        )
+    if writer.rejects_rows:
+        encode.position_slot = len(slots)
+        slots.append(stream.position)
+    variables = [
+        slot.text if graph.module.is_row_variable(slot) else program.assign("cell", slot).text for slot in slots
+    ]
+    loop = loop_for(graph, node, stream, program)
+    if any(key.null_order == "drop" for key in config.sort_order):
+        loop.passed = graph.count(f"passed:{name}")
+
+    output = graph.outputs[name] = Output(config, writer, path, -1)
+    one_task = _why_one_task(node, stream, output)
+    op = stream.op
+    if stream.pieces and not one_task:
+        settle, body = stream.pieces
+        output.in_pieces, output.frame_channel = True, settle.channel
+        if body and graph.optimise and op.inputs == [body.op] and op.needs == [settle] and not writer.rejects_rows:
+            op = body.op  # The rows are the same under any document, so they can be encoded before it is settled.
+    op = graph.add(name, loop, [op])
+    op = _sort_and_gather(graph, node, stream, op, sort_keys, one_task)
+    output.channel = graph.new_channel(op.origins)
+    graph.add(name, encode, [op], takes=[variables], channel=output.channel)
+    return {}
+
+
+def _why_one_task(node: OutputNode, stream: Stream, output: Output) -> str | None:
+    config, writer = node.config, output.writer
+    if config.split:
+        return f"'{node.name}' counts its `split` parts in order"
+    if not writer.in_pieces or (stream.pieces and (output.path.per_file or not isinstance(writer, FlatWriter))):
+        return f"'{node.name}' must see all of a file to write it"
+    if config.sort_order and (stream.pieces or not (writer.framed or output.path.per_document)):
+        return f"'{node.name}' merges the sorted runs of all shards"
+    return None
+
+
+def _sort_and_gather(
+    graph: Graph, node: OutputNode, stream: Stream, op: Op, keys: list[Code], one_task: str | None
+) -> Op:
+    name, output = node.name, graph.outputs[node.name]
+    writer, path = output.writer, output.path
+    pairs = zip(keys, node.config.sort_order, strict=True)
+    sort = Sort([Order(code.type, key.order == "desc", key.null_order == "first") for code, key in pairs], "run")
+    sort.keeps_places = writer.rejects_rows
+    if writer.framed or path.per_document:
+        sort.unit = "document" if isinstance(writer, FlatWriter) or not writer.framed else "level"
+    elif path.per_file:
+        sort.unit = "file"
+    variables = [code.text for code in keys]
+    if keys and ((sort.unit == "run" and not stream.pieces) or not one_task):
+        op = graph.passing(name, structs.replace(sort), op, variables)
+    if one_task:
+        op = graph.gather(name, op, one_task, joins=bool(stream.pieces))
+        op = graph.passing(name, sort, op, variables) if keys else op
+    return op
+
+
+def _sort_key(graph: Graph, node: OutputNode, stream: Stream, program: Program, name: str, drops: bool = False) -> Code:
+    value = stream.columns.get(name) or (open_field(graph, stream, name) if stream.open is not None else None)
+    if value is None or not value.type & (Type.SCALAR | Type.NULL):
+        fault = f"the unknown column `{name}`" if value is None else f"`{name}`, which is {value.type}"
+        graph.report.add("E203", f"{node.label} cannot order rows by {fault}", name, did_you_mean(name, stream.columns))
+        return stream.position
+    key = program.assign("key", value)
+    if drops:
+        program.add(f"if {key.text} is None: continue", key)
+    return key
+
+
+def _with_run(stream: Stream, columns: list[Code], layout: Layout) -> list[Code]:
+    """Where all of a segment's elements are written as they came, pass the list that the reader split."""
+    if stream.run:
+        wanted, run = stream.run
+        given = [column.text for column in columns]
+        start = given.index(wanted[0]) if wanted[0] in given else 0
+        if given[start : start + len(wanted)] == wanted:
+            layout.run = start, len(wanted)
+            return [*columns[:start], run, *columns[start + len(wanted) :]]
+    return columns
+
+
+def _arriving(graph: Graph, stream: Stream) -> Arriving:
+    arriving = Arriving({}, {}, [], [], {str(graph.sources[source].config.type) for source in stream.sources})
+    for documents in stream.documents:
+        arriving.sections = {**documents.sections, **arriving.sections}
+        arriving.header += [name for name in documents.header if name not in arriving.header]
+        arriving.footer += [name for name in documents.footer if name not in arriving.footer]
+        if documents.source:
+            own = graph.sources[documents.source].reader.sections
+            if first := next((name for name, shape in own.items() if shape.declared), None):
+                arriving.first_sections = {**arriving.first_sections, documents.source: first}
+    return arriving
+
+
+def _check(graph: Graph, node: OutputNode, stream: Stream, writer: Writer, path: PathTemplate) -> None:
+    config, report = node.config, graph.report
+    for key, default in _OPTIONAL_KEYS.items():
+        if key not in writer.honours and getattr(config, key) != default:
+            code = "E362" if key == "join_values" else "E005"
+            report.add(code, f"{node.label}: a {config.type} output has no `{key}`", config.at(key))
+    if split := config.split:
+        fault = None
+        if writer.refuses_split:
+            fault = writer.refuses_split, f"a {config.type} output cannot be split", "put `{document}` in its path"
+        elif config.reconstruct_envelope:
+            fault = (
+                "E347",
+                "`split` would cut through the frames of `reconstruct_envelope`",
+                "put `{document}` in its path",
+            )
+        elif not (split.max_records or split.max_bytes):
+            fault = "E005", "`split` needs `max_records` or `max_bytes`", ""
+        elif config.path == STANDARD_OUTPUT or (split.max_bytes and not isinstance(writer, FlatWriter)):
+            fault = "E005", "this output cannot be split that way", ""
+        if fault:
+            report.add(fault[0], f"{node.label}: {fault[1]}", config.at("split"), fault[2])
+    if path.per_document:
+        for source in stream.sources:
+            graph.sources[source].whole_files = "an output's path has `{document}`"
+    for token in path.pieces:
+        if isinstance(token, Token) and token.name == "source_name":
+            token.argument = token.argument or (stream.sources[0] if len(stream.sources) == 1 else "")
+            if token.argument not in graph.sources:
+                hint = "name one, as in `{source_name:orders}`"
+                report.add("E005", f"{node.label}: `{{source_name}}` needs exactly one source", config.path, hint)

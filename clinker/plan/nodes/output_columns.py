@@ -1,0 +1,120 @@
+"""Which fields an output writes: `include_unmapped`, `exclude` and `mapping`."""
+
+import re
+
+from clinker.config.model import OutputNode
+from clinker.cxl import runtime
+from clinker.cxl.emitter import Code
+from clinker.cxl.program import Program
+from clinker.diagnostics import Diagnostic, did_you_mean
+from clinker.formats.writing import Layout
+from clinker.plan.graph import Graph, Stream
+from clinker.plan.scopes import fields_of, open_field
+from clinker.values import Type
+
+
+def choose_columns(
+    graph: Graph, node: OutputNode, stream: Stream, program: Program
+) -> tuple[dict[str, Code], Code | None, Layout]:
+    """The output's columns, the code for its extras, and the layout that says so."""
+    config, module = node.config, graph.module
+    mapping = _mapping(graph, node, stream)
+    columns = {name: _mapped(graph, node, stream, program, source) for name, source in mapping.items()}
+    left_out = {*map(str, config.exclude), *mapping.values()}
+    others = {name: column for name, column in stream.columns.items() if name not in left_out}
+    extras, emitted = stream.extras, None
+    if not config.include_unmapped and config.mapping is not None:
+        others, extras = {}, None
+    elif not config.include_unmapped and stream.emitted:
+        others = {name: column for name, column in others.items() if name in stream.emitted}
+        extras = None
+    elif not config.include_unmapped and stream.open is None:
+        extras = None
+    elif not config.include_unmapped and extras and not stream.all_named:
+        named = Code(module.bind("named", graph.needs[stream.sources[0]].named), Type.ARRAY)
+        extras = module.call(runtime.only, Type.MAP, extras, named, fallible=False)
+    for name in columns.keys() & others.keys():
+        message = f"{node.label}: `mapping` gives `{name}`, and a column of that name would also pass through"
+        graph.report.add("E364", message, name, "`exclude` the column, or set `include_unmapped: false`")
+
+    if extras and stream.open is not None:
+        # Fields keep the input's order, so the emitted ones go among them.
+        extras, emitted, others = fields_of(graph, _rounded(graph, node, others), extras), list(others), {}
+    columns = _rounded(graph, node, {**columns, **others})
+    if extras:
+        extras = _without(graph, node, stream, program, extras, left_out, set(columns))
+    layout = Layout([(str(name), column.type) for name, column in columns.items()], extras is not None)
+    layout.emitted, layout.excluded = emitted, sorted({*left_out, *columns})
+    return columns, extras, layout
+
+
+def _mapping(graph: Graph, node: OutputNode, stream: Stream) -> dict[str, str]:
+    config = node.config
+    if config.mapping is None:
+        return {}
+    if not config.mapping or isinstance(config.mapping, dict):
+        hint = "write `mapping: [id, {total: amount}]`"
+        graph.report.add("E364", f"{node.label}: `mapping` takes a list that is not empty", config.at("mapping"), hint)
+        return {}
+    mapping: dict[str, str] = {}
+    for item in config.mapping:
+        for name, source in item.items() if isinstance(item, dict) else [(item, item)]:
+            if name in mapping:
+                graph.report.add("E364", f"{node.label}: `mapping` gives `{name}` twice", name)
+            if source in config.exclude:
+                graph.report.add("E364", f"{node.label}: `mapping` reads `{source}`, which is excluded", source)
+            mapping[name] = source
+    return mapping
+
+
+def _mapped(graph: Graph, node: OutputNode, stream: Stream, program: Program, name: str) -> Code:
+    module, extras = graph.module, stream.extras
+    if name in stream.columns:
+        return stream.columns[name]
+    if stream.open is not None:
+        return open_field(graph, stream, name)
+    if extras is None or not re.fullmatch(stream.extra_names, name):
+        hint = did_you_mean(name, stream.columns)
+        graph.report.add("E365", f"{node.label}: `mapping` reads the unknown column `{name}`", name, hint)
+        return module.literal(None)
+    message = f"{node.label}: no record had the field `{name}`, so it was always empty"
+    graph.unpromised[str(name)] = Diagnostic("W365", message, did_you_mean(name, stream.columns))
+    key = module.literal(name).text
+    program.add(f"if {extras.text} and {key} in {extras.text}: task.unseen.discard({key})", extras)
+    return module.derive(f"({extras.text}.get({key}) if {extras.text} else None)", Type.ANY, [extras])
+
+
+def _without(
+    graph: Graph,
+    node: OutputNode,
+    stream: Stream,
+    program: Program,
+    extras: Code,
+    left_out: set[str],
+    columns: set[str],
+) -> Code:
+    """Drop the extras that are left out, and those that a column of the same name displaces."""
+    module = graph.module
+    possible = {str(name) for name in left_out | columns if re.fullmatch(stream.extra_names, name)}
+    if not possible:
+        return extras
+    extras = program.assign("extras", extras)
+    names = Code(module.bind("left_out", frozenset(possible)), Type.ARRAY)
+    if displacing := possible - left_out - set(stream.emitted or ()):
+        count = f"displaced:{node.name}"
+        graph.notices[count] = Diagnostic("W366", f"{node.label}: a column displaced an undeclared field of its name")
+        clash = f"{extras.text} and not {module.bind('columns', frozenset(displacing))}.isdisjoint({extras.text})"
+        program.add(f"if {clash}: task.counts[{module.literal(count).text}] += 1", extras)
+    text = f"({module.use(runtime.without)}({extras.text}, {names.text}) if {extras.text} else None)"
+    return module.derive(text, Type.MAP | Type.NULL, [extras])
+
+
+def _rounded(graph: Graph, node: OutputNode, columns: dict[str, Code]) -> dict[str, Code]:
+    """Give decimals the `scale` of the output's schema."""
+    module, columns = graph.module, dict(columns)
+    for declared in node.config.schema:
+        value = columns.get(declared.name)
+        if value and declared.scale is not None and Type.DECIMAL in declared.kinds and Type.DECIMAL in value.type:
+            scale = module.literal(declared.scale)
+            columns[declared.name] = module.call(runtime.to_scale, value.type, value, scale, fallible=False)
+    return columns

@@ -1,0 +1,130 @@
+"""Sources: one stream for each table of the reader, and one for each declared section."""
+
+import re
+
+from clinker.config.model import SourceNode
+from clinker.cxl import runtime
+from clinker.cxl.emitter import ROW, Code, variable
+from clinker.cxl.program import Program
+from clinker.diagnostics import did_you_mean
+from clinker.formats import coercion
+from clinker.formats.reading import BODY, Field, Needs, Table
+from clinker.formats.registry import reader_for
+from clinker.plan.graph import Documents, Graph, Stream
+from clinker.plan.model import Order, Read, Sort, Source
+from clinker.plan.scopes import loop_for, program_for
+from clinker.storage.finding import check_matcher
+from clinker.values import Type
+
+# What `Needs.tables` would call these, if they were fields.
+EXTRAS, WIRE = "$extras", "$wire"
+
+
+def lower_source(graph: Graph, node: SourceNode, inputs: list[Stream]) -> dict[str, Stream]:
+    config, name = node.config, str(node.name)
+    config.date_formats = config.date_formats or graph.config.pipeline.date_formats
+    reader = reader_for(config, graph.report)
+    if reader.reads_files:
+        check_matcher(config, node.label, graph.report)
+    source = graph.sources[name] = Source(config, reader)
+    graph.needs[name] = Needs()
+    if source.granularity == "file":
+        source.whole_files = "a fault condemns the whole file"
+    documents = Documents(name, reader.sections, reader.unknown_section)
+    ports = {port: _port(graph, node, Read(port), table, documents) for port, table in reader.tables.items()}
+    for section in documents.declared:
+        if section in ports:
+            graph.report.add("E383", f"{node.label}: `{section}` names both a table and a section", config.at("loops"))
+        shape = reader.sections[section].fields
+        table = Table([Field(field, f"row[{slot}]", kinds) for slot, (field, kinds) in enumerate(shape.items())])
+        stream = _port(graph, node, Read(section, list(shape)), table, documents)
+        ports[section] = stream.but(port=section, has_sets=False)
+    if documents.declared:
+        ports.setdefault("header", ports[documents.declared[0]])
+    if config.sort_order is not None or config.has("on_unsorted"):
+        _sort(graph, node, ports)
+    return ports
+
+
+def _port(graph: Graph, node: SourceNode, read: Read, table: Table, documents: Documents) -> Stream:
+    """The loop that takes a table's rows as the reader pushes them, and binds their fields to variables."""
+    module, name = graph.module, str(node.name)
+    position = variable(module.fresh("position"), Type.INT)
+    op = graph.add(name, read, [], origins=[name], gives=["row", position.text], reason="reads the source")
+    stream = Stream(op, {}, position, [documents], f"out:{name}", (name,), has_sets=graph.sources[name].reader.has_sets)
+    program = program_for(graph, node, stream)
+    reader = module.bind(f"{name}_reader", graph.sources[name].reader)
+    holds: dict[str, str] = {}
+    graph.bindings[op] = name, holds
+
+    def bind(field: str, text: str, kinds: Type, per_level: bool = False) -> Code:
+        text = re.sub(r"\breader\.", f"{reader}.", text)
+        code = module.of_level(field, text, kinds) if per_level else Code(text, kinds, frozenset({"row"}), ROW, depth=1)
+        bound = program.assign(field, code)
+        holds[bound.text] = field
+        return bound
+
+    raw = {field.name: bind(field.name, field.code, field.type, field.per_level) for field in table.fields}
+    extras = bind(EXTRAS, table.extras, Type.MAP | Type.NULL) if table.extras else None
+    wire = bind(WIRE, table.wire, Type.ANY) if table.wire else None
+    run = table.run and ([raw[field].text for field in table.run[0]], bind("run", table.run[1], Type.ARRAY))
+    stream = stream.but(columns=raw, extras=extras, open=table.open, all_named=table.all_named)
+    loop = loop_for(graph, node, stream, program, "source")
+
+    mode = node.config.on_unmapped.mode if read.section_fields is None else "auto_widen"
+    if table.open is not None and extras:
+        unseen = module.of_level("unseen", "task.unseen", Type.ARRAY)
+        program.add(f"if {unseen.text}: {unseen.text}.difference_update({extras.text})", unseen, extras)
+        if mode != "auto_widen":
+            graph.report.add("E005", f"{node.label}: `on_unmapped` needs a `schema`", node.config.at("on_unmapped"))
+    elif extras and mode != "auto_widen":
+        if mode == "reject":
+            program.add(f"if {extras.text}: {module.use(runtime.undeclared)}({extras.text})", extras, fallible=True)
+        extras = None
+    columns = {field.name: _converted(graph, node, program, field, raw[field.name]) for field in table.fields}
+    if read.port != BODY:
+        loop.passed = graph.count(f"out:{name}.{read.port}")
+        stream = stream.but(count=loop.passed)
+    op = graph.add(name, loop, [op])
+    return stream.but(op=op, columns=columns, extras=extras, extra_names=table.extra_names, wire=wire, run=run)
+
+
+def _converted(graph: Graph, node: SourceNode, program: Program, field: Field, raw: Code) -> Code:
+    column, module = field.column, graph.module
+    if column is None:
+        return raw
+    coercion.check_column(column, node.config, graph.report)
+    settings = module.bind(f"{node.name}_settings", node.config)
+    maker = f"{module.use(coercion.converter)}({module.bind(f'{field.name}_column', column)}, {settings})"
+    text = f"{module.define(f'convert_{field.name}', maker)}({raw.text})"
+    if coercion.keeps_text(column):
+        text = f"({raw.text} if type({raw.text}) is str else {text})"
+    items = column.kinds | Type.NULL if column.multiple else Type.ANY
+    code = module.derive(text, coercion.converted_type(column), [raw], fallible=True).but(items=items)
+    converted = program.assign(field.name, code, field.name)
+    program.steps[-1].span = column.at("name")
+    return converted
+
+
+def _sort(graph: Graph, node: SourceNode, ports: dict[str, Stream]) -> None:
+    config, body = node.config, ports.get(BODY)
+    keys = config.sort_order or []
+    names = [key.field for key in keys]
+    unknown = next((name for name in names if body and name not in body.columns), None)
+    fault, hint = None, ""
+    if config.type in ("x12", "hl7") or body is None:
+        fault = f"a {config.type} source cannot be sorted, since a segment's meaning lies in its place"
+    elif not keys:
+        fault = "`sort_order` needs at least one field"
+    elif unknown:
+        fault, hint = f"`{unknown}` is not a declared column", did_you_mean(unknown, body.columns)
+    elif len(set(names)) < len(names) or any(key.null_order == "drop" for key in keys):
+        fault = "`sort_order` cannot repeat a field or drop nulls"
+    if fault or body is None:
+        graph.report.add("E366", f"{node.label}: {fault}", config.at("sort_order"), hint)
+        return
+    columns = [body.columns[name] for name in names]
+    pairs = zip(columns, keys, strict=True)
+    orders = [Order(column.type, key.order == "desc", key.null_order == "first") for column, key in pairs]
+    sort = Sort(orders, "level", claim=(str(node.name), str(config.on_unsorted)))
+    ports[BODY] = body.but(op=graph.passing(node.name, sort, body.op, [column.text for column in columns]))

@@ -1,0 +1,87 @@
+"""Transforms: validations, then a program or a projection."""
+
+from dataclasses import replace
+
+from clinker.config.model import TransformNode, Validation
+from clinker.cxl import runtime, syntax
+from clinker.cxl.emitter import Code
+from clinker.cxl.program import Cut, Program
+from clinker.diagnostics import Diagnostic, span_of
+from clinker.plan.graph import Graph, Op, Stream
+from clinker.plan.model import Dedupe, FindFirsts, KeepFirsts
+from clinker.plan.scopes import loop_for, program_for
+from clinker.values import Type
+
+
+def lower_transform(graph: Graph, node: TransformNode, inputs: list[Stream]) -> dict[str, Stream]:
+    (stream,), config = inputs, node.config
+    program = program_for(graph, node, stream)
+    if config.cxl is not None and config.project is not None:
+        graph.report.add("E005", f"{node.label} takes `cxl` or `project`, not both", config.at("project"))
+    elif config.cxl is None and config.project is None and not config.validations:
+        graph.report.add("E005", f"{node.label} needs `cxl` or `project`", config.at())
+    for number, validation in enumerate(config.validations):
+        _validate(graph, node, program, validation, number)
+    for item in config.project or ():
+        for name, expression in item.items():
+            program.emitted[str(name)] = program.evaluate(expression, name)
+    if config.cxl:
+        statements = program.parse(config.cxl)
+        if statements is None:
+            return {}
+        program.run_fanning(config.cxl, statements, config.max_expansion)
+
+    loop, op, start = loop_for(graph, node, stream, program), stream.op, 0
+    for cut in program.cuts:
+        op = graph.add(node.name, replace(loop, steps=program.steps[start : cut.steps_before]), [op])
+        op, start = _distinct(graph, node, op, cut), cut.steps_before
+    loop.steps, loop.fanout = program.steps[start:], program.fanout
+    if program.cuts or program.fanout or any(step.line.endswith(": continue") for step in loop.steps):
+        loop.passed = graph.count(f"passed:{node.name}")
+    if program.fanout:
+        loop.fanned = graph.count(f"out:{node.name}")
+    stream = stream.but(op=graph.add(node.name, loop, [op]), count=f"out:{node.name}", emitted=list(program.emitted))
+    if config.project is not None:
+        return {"": stream.but(columns=program.emitted, extras=None, open=None)}
+    return {"": stream.but(columns={**stream.columns, **program.emitted})}
+
+
+def _distinct(graph: Graph, node: TransformNode, op: Op, cut: Cut) -> Op:
+    """The rows wait in their shards while one task goes through the keys."""
+    name, keys = node.name, [key.text for key in cut.keys]
+    op = graph.passing(name, Dedupe(len(keys)), op, keys)
+    parked = graph.park(name, op, keys)
+    assert parked.channel is not None
+    channel = graph.new_channel(op.origins)
+    reason = f"`distinct` in '{name}' compares keys across the whole run"
+    finding = FindFirsts(parked.channel, channel)
+    firsts = graph.add(
+        name, finding, [], origins=graph.new_origin(name), needs=[parked], channel=channel, reason=reason
+    )
+    return graph.passing(name, KeepFirsts(channel), op, [], needs=[firsts], reason=reason)
+
+
+def _validate(graph: Graph, node: TransformNode, program: Program, validation: Validation, number: int) -> None:
+    module, expressions = graph.module, program.expressions
+    value = module.literal(None)
+    if validation.field:
+        with program.reporting(validation.field):
+            value = expressions.compile(syntax.Name(0, len(validation.field), validation.field))
+    field = validation.field or ""
+    holds: Code
+    if validation.check.strip() == "not_empty":
+        if not field:
+            graph.report.add("E005", f"{node.label}: the check `not_empty` needs a `field`", validation.check)
+        holds = module.derive(f"({value.text} not in (None, '', []))", Type.BOOL, [value])
+    else:
+        holds = program.evaluate(validation.check, field, lambda tree: expressions.condition(tree, "a check"))
+    check = f"the check `{validation.name or validation.check.strip()}` failed"
+    message = f"{check}: {validation.message}" if validation.message else check
+    if validation.severity == "warn":
+        count = f"check:{node.name}:{number}"
+        graph.notices[count] = Diagnostic("W411", f"{node.label}: {message}")
+        program.add(f"if {holds.text} is False: task.counts[{module.literal(count).text}] += 1", holds)
+    else:
+        refuse = f"{module.use(runtime.invalid)}({module.literal(message).text}, {value.text})"
+        step = program.add(f"if {holds.text} is False: {refuse}", holds, value, field=field, fallible=True)
+        step.span = span_of(validation.check)

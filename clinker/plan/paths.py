@@ -1,0 +1,120 @@
+"""Output paths with tokens in them."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from clinker.diagnostics import Report, did_you_mean
+from clinker.storage.publishing import split_extension
+
+FILE_TOKENS = frozenset({"source_file", "source_path"})
+DOCUMENT_TOKEN = "document"
+RUN_TOKENS = frozenset({"source_name", "timestamp", "execution_id", "batch_id", "channel", "pipeline_hash", "n"})
+
+_PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
+_SEQUENCE = re.compile(r"\{seq:0?([1-9]|1[0-9]|20)\}")
+
+
+class Token(Struct):
+    name: str
+    argument: str = ""
+    before: str = ""
+    after: str = ""
+
+
+class PathTemplate(Struct):
+    pieces: list[str | Token]
+    # For `split`: the file name of a part.
+    naming: str | None = None
+
+    @property
+    def tokens(self) -> set[str]:
+        return {piece.name for piece in self.pieces if isinstance(piece, Token)}
+
+    @property
+    def per_document(self) -> bool:
+        return DOCUMENT_TOKEN in self.tokens
+
+    @property
+    def per_file(self) -> bool:
+        return self.per_document or not self.tokens.isdisjoint(FILE_TOKENS)
+
+    @property
+    def folder(self) -> str:
+        """The folder that every path lies in or below."""
+        first = self.pieces[0]
+        return posixpath.dirname(first) if isinstance(first, str) else ""
+
+    @property
+    def compressed(self) -> bool:
+        last = self.pieces[-1]
+        is_gz = isinstance(last, str) and last.endswith(".gz")
+        return (
+            is_gz if self.naming is None else self.naming.endswith(".gz") or (is_gz and self.naming.endswith("{ext}"))
+        )
+
+    def render(self, values: Mapping[str, str], part: int = 0) -> str:
+        path = "".join(piece if isinstance(piece, str) else _fill(piece, values) for piece in self.pieces)
+        if self.naming is None or not part:
+            return path
+        before, digits, after = self._around_sequence(path)
+        return posixpath.join(posixpath.dirname(path), f"{before}{part:0{digits}d}{after}")
+
+    def part_names(self, path: str) -> re.Pattern[str]:
+        """A pattern for the file names of the parts of a rendered path."""
+        before, digits, after = self._around_sequence(path)
+        return re.compile(f"{re.escape(before)}(?:[0-9]{{{digits}}}|[1-9][0-9]{{{digits},}}){re.escape(after)}")
+
+    def _around_sequence(self, path: str) -> tuple[str, int, str]:
+        stem, extension = split_extension(posixpath.basename(path))
+        words = {"{stem}": stem, "{ext}": extension[1:] or "dat"}
+        before, digits, after = (
+            re.sub(r"\{stem\}|\{ext\}", lambda found: words[found[0]], piece)
+            for piece in _SEQUENCE.split(self.naming or "")
+        )
+        return before, int(digits), after
+
+
+def parse_path(text: str, naming: str | None, label: str, report: Report) -> PathTemplate:
+    pieces: list[str | Token] = [""]
+    position = 0
+    for found in _PIECE.finditer(text):
+        pieces[-1] = f"{pieces[-1]}{text[position : found.start()]}"
+        position = found.end()
+        if found[0] in ("{{", "}}"):
+            pieces[-1] = f"{pieces[-1]}{found[0][0]}"
+            continue
+        name, *more = (found[1] or "").split(":")
+        known = sorted({*FILE_TOKENS, *RUN_TOKENS, DOCUMENT_TOKEN})
+        argument = more.pop(0) if len(more) % 2 else ""
+        takes = {"source_name": ".+", "pipeline_hash": "full|[1-9]|[1-5][0-9]|6[0-4]", "document": "[0-9]{1,2}"}
+        if name not in known or len(more) > 2 or (argument and not re.fullmatch(takes.get(name, "(?!)"), argument)):
+            hint = did_you_mean(name, known) if found[1] else "a literal brace is written twice"
+            report.add("E005", f"{label}: `{found[0]}` is no path token", text, hint)
+        pieces += [Token(name, argument, *more[:2]), ""]
+    pieces[-1] = f"{pieces[-1]}{text[position:]}"
+    if naming is not None:
+        rest, sequences = _SEQUENCE.subn("", naming)
+        if sequences != 1 or re.search(r"[{}/]", re.sub(r"\{stem\}|\{ext\}", "", rest)):
+            hint = "write a file name with one `{seq:N}`, N from 1 to 20, and any `{stem}` and `{ext}`"
+            report.add("E367", f"{label}: bad `split.naming`", naming, hint)
+    return PathTemplate(pieces, naming and str(naming))
+
+
+def file_values(file: str, document: int) -> dict[str, str]:
+    name = re.sub(r"\.(gz|bz2|xz)$", "", posixpath.basename(file))
+    return {"source_file": posixpath.splitext(name)[0], "source_path": file, "document": str(document)}
+
+
+def _fill(token: Token, values: Mapping[str, str]) -> str:
+    value = values.get(f"{token.name}:{token.argument}", values.get(token.name, ""))
+    if token.name == "pipeline_hash":
+        value = value[: None if token.argument == "full" else int(token.argument or 8)]
+    elif token.name == DOCUMENT_TOKEN:
+        value = value.zfill(int(token.argument or 0))
+    # A value never climbs out of the template's folder, and only `source_path` may make folders in it.
+    steps = ["_" * len(step) if not step.strip(".") else step for step in re.split(r"[/\\\0]", value) if step]
+    value = ("/" if token.name == "source_path" else "_").join(steps)
+    return f"{token.before}{value}{token.after}" if value else ""

@@ -1,0 +1,123 @@
+"""Configuration in, plan out."""
+
+import hashlib
+import posixpath
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from clinker.config.loader import load_config
+from clinker.config.model import PipelineConfig, SourceNode
+from clinker.diagnostics import ConfigError, Report, did_you_mean
+from clinker.formats.writing import Writer
+from clinker.plan import pruning
+from clinker.plan.codegen import CodeWriter
+from clinker.plan.fusion import fuse_stages
+from clinker.plan.graph import Graph
+from clinker.plan.model import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, Stage, Vertex, WriteDeadLetters
+from clinker.plan.stages import cut_stages
+from clinker.plan.variables import check_defaults
+from clinker.plan.wiring import lower_nodes
+
+PASSES = (pruning.drop_unread, pruning.remove_merge_exchanges, pruning.prune_variables, pruning.push_down)
+
+# Changes a configuration before it is planned. It may return writers that stand in for the outputs' own.
+Amend = Callable[[PipelineConfig], dict[str, type[Writer]] | None]
+
+
+def make_plan(
+    pipeline: Path | Mapping[str, Any], base: Path, amend: Amend | None = None, *, optimise: bool = True
+) -> Plan:
+    """Raises one `ConfigError` with every fault found. Without `optimise` the results are the same, only slower."""
+    report = Report()
+    config, faulty = load_config(pipeline, base, report)
+    graph = Graph(config, report, optimise=optimise)
+    graph.writers = (amend(config) if amend and not report.errors else None) or {}
+    graph.keeps_going = _keeps_going(config, faulty, report)
+    check_defaults(config.pipeline.vars, report)
+    lower_nodes(graph, faulty)
+    _check_paths(graph)
+    if report.errors:
+        raise ConfigError.of(sorted(report.errors, key=lambda error: error.span.line if error.span else -1))
+    for apply in PASSES:
+        apply(graph)
+    writer = CodeWriter(graph.module)
+    for name, (loop, result) in graph.formulas.items():
+        writer.formula(name, loop, result)
+    stages = fuse_stages(graph, cut_stages(graph), writer)
+    if graph.keeps_going:
+        _add_dead_letter_stage(graph, stages)
+    code, sites = writer.source()
+    return Plan(
+        name=str(config.pipeline.name),
+        digest=hashlib.blake2b(repr(config.nodes).encode(errors="replace"), digest_size=32).hexdigest(),
+        vars=config.pipeline.vars,
+        memory=config.pipeline.memory,
+        threads=config.pipeline.concurrency.threads,
+        errors=config.error_handling,
+        keeps_going=graph.keeps_going,
+        sources=graph.sources,
+        outputs=graph.outputs,
+        stages=stages,
+        channels=graph.channels,
+        nodes=graph.nodes,
+        counted=graph.counted,
+        unpromised=graph.unpromised,
+        limits=graph.limits,
+        notices=graph.notices,
+        code=code,
+        objects=graph.module.objects,
+        sites=sites,
+        warnings=report.warnings,
+    )
+
+
+def _keeps_going(config: PipelineConfig, faulty: set[str], report: Report) -> bool:
+    errors = config.error_handling
+    sources = {node.name: node for node in config.nodes if isinstance(node, SourceNode)}
+    condemning = [node for node in sources.values() if node.config.dlq_granularity != "record"]
+    if errors.strategy == "fail_fast":
+        for node in condemning:
+            message = f"{node.label}: this `dlq_granularity` cannot be used with `strategy: fail_fast`"
+            report.add("E344", message, node.config.at("dlq_granularity"), "write `strategy: continue`")
+    for name in errors.dlq.per_source.keys() - sources.keys() - faulty:
+        report.add("E317", f"`per_source` names no source: `{name}`", name, did_you_mean(name, sources))
+    errors.dlq.path = errors.dlq.path or f"{str(config.pipeline.name).replace('/', '_')}.dlq.csv"
+    keeps_going = errors.strategy == "continue" or bool(condemning)
+    for key in ("dlq", "type_error_threshold"):
+        if errors.has(key) and not keeps_going and not faulty:
+            report.add(
+                "W344",
+                f"`{key}` has no effect: the first failure stops the run",
+                errors.at(key),
+                "write `strategy: continue`",
+            )
+    return keeps_going
+
+
+def _check_paths(graph: Graph) -> None:
+    dlq = graph.config.error_handling.dlq
+    paths = [
+        ("E322", f"output '{name}'", output.config.path)
+        for name, output in graph.outputs.items()
+        if name not in graph.writers
+    ]
+    if graph.keeps_going:
+        paths.append(("E322", "the dead-letter file", dlq.path or ""))
+        paths += [
+            ("E318", f"the dead-letter file of '{name}'", own.path) for name, own in dlq.per_source.items() if own.path
+        ]
+    owners: dict[str, str] = {}
+    for code, owner, path in paths:
+        other = owners.setdefault(posixpath.normpath(path), owner)
+        if other != owner and "{source_name" not in path:
+            graph.report.add(code, f"{other} and {owner} have the same path", path)
+
+
+def _add_dead_letter_stage(graph: Graph, stages: list[Stage]) -> None:
+    origin = "dead letters"
+    graph.channels[DEAD_LETTER_FILES] = [origin]
+    reason = "dead letters are put in source order"
+    stage = Stage(len(stages), origin, set(range(len(stages))), reason, [Vertex(WriteDeadLetters(), [])])
+    stage.reads, stage.writes = {DEAD_LETTERS: True}, {DEAD_LETTER_FILES}
+    stages.append(stage)

@@ -1,0 +1,174 @@
+"""What the CXL of a node can name: columns, `$doc` and the other system variables."""
+
+from collections.abc import Iterable
+
+from clinker.config.model import Node
+from clinker.cxl import runtime, syntax
+from clinker.cxl.emitter import Code, reads_of
+from clinker.cxl.program import Program
+from clinker.cxl.scope import Scope
+from clinker.cxl.syntax import CxlError
+from clinker.diagnostics import Diagnostic, did_you_mean
+from clinker.plan.graph import Graph, Loop, Op, Stream
+from clinker.plan.model import Site
+from clinker.values import NOTHING, TYPE_NAMES, Type
+
+# The values that are fixed when a run starts. Generated code finds them in the dicts `PIPELINE` and `VARS`.
+_PIPELINE = {
+    "name": Type.STRING,
+    "execution_id": Type.STRING,
+    "batch_id": Type.STRING,
+    "run_date": Type.DATE,
+    "start_time": Type.DATE_TIME,
+}
+_SOURCE_FROM_RUN = {"batch": "execution_id", "ingestion_timestamp": "start_time"}
+_SOURCE_FROM_PLACE = {"file": "file", "path": "file", "name": "source"}
+_UNBUILT = {
+    "source": {"count", "event_time"},
+    "pipeline": {"total_count", "ok_count", "dlq_count", "filtered_count", "distinct_count"},
+}
+
+
+class RowScope:
+    """The scope of an expression over one row of a stream."""
+
+    def __init__(self, graph: Graph, stream: Stream) -> None:
+        self.graph, self.module, self.stream = graph, graph.module, stream
+
+    def column(self, name: syntax.Name, emitted: Code | None) -> Code | None:
+        stream = self.stream
+        if name.name in stream.columns:
+            return stream.columns[name.name]
+        if name.name == "row_index" and not emitted:
+            emitted = stream.position
+        if stream.open is None or name.name == "it":
+            return emitted
+        return open_field(self.graph, stream, name.name, emitted)
+
+    def qualified(self, path: list[str], at: syntax.Node) -> Code | None:
+        name, columns = ".".join(path), self.stream.columns
+        if name in columns or (self.stream.open is not None and path[0] not in columns):
+            return self.column(syntax.Name(at.start, at.end, name), None)
+        return None
+
+    def names(self) -> Iterable[str]:
+        return self.stream.columns
+
+    def whole_record(self) -> list[Code]:
+        stream = self.stream
+        if stream.open is None or stream.extras is None:
+            return list(stream.columns.values())
+        return [self.module.call(runtime.fields_key, Type.STRING, all_fields(self.graph, stream), fallible=False)]
+
+    def unknown(self, name: syntax.Name, hint: str) -> CxlError:
+        return CxlError("E203", f"unknown column `{name.name}`", name, hint)
+
+    def aggregate(self, call: syntax.Call) -> Code:
+        raise CxlError(
+            "E200", f"the aggregate `{call.name}` cannot stand here", call, "use it in an Aggregate's `emit`"
+        )
+
+    def system(self, variable: syntax.System) -> Code:
+        namespace, name = variable.namespace, variable.path[0]
+        module, declared = self.module, self.graph.config.pipeline.vars
+        if namespace in ("window", "record", "config") or name in _UNBUILT.get(namespace, ()):
+            raise CxlError("E006", f"`${namespace}.{name}` is not yet supported", variable)
+        if namespace == "doc":
+            return self._document_field(variable)
+        if namespace == "vars" and name in declared:
+            return Code(module.define(name, f"VARS[{module.literal(name).text}]"), TYPE_NAMES[declared[name].type])
+        if (namespace == "pipeline" and name in _PIPELINE) or (namespace == "source" and name in _SOURCE_FROM_RUN):
+            name = _SOURCE_FROM_RUN.get(name, name)
+            return Code(module.define(name, f"PIPELINE[{module.literal(name).text}]"), _PIPELINE[name])
+        if namespace == "source" and name in _SOURCE_FROM_PLACE:
+            return module.of_level(name, f"(level.place.{_SOURCE_FROM_PLACE[name]} or None)", Type.STRING | Type.NULL)
+        if (namespace, name) == ("source", "row"):
+            for source in self.stream.sources:
+                self.graph.sources[source].whole_files = "`$source.row` is read"
+            before = module.of_level("before", "level.place.records_before", Type.INT)
+            return module.unless_null("({0} + {1})", Type.INT, [self.stream.position, before])
+        members = {"vars": declared, "pipeline": _PIPELINE, "source": [*_SOURCE_FROM_PLACE, "row", *_SOURCE_FROM_RUN]}
+        if namespace not in members:
+            hint = did_you_mean(f"${namespace}", ["$doc", "$vars", "$source", "$pipeline"])
+            raise CxlError("E203", f"unknown variable `${namespace}`", variable, hint)
+        hint = did_you_mean(name, members[namespace]) or "declare it under `pipeline.vars`"
+        raise CxlError("E203", f"unknown variable `${namespace}.{name}`", variable, hint)
+
+    def _document_field(self, variable: syntax.System) -> Code:
+        section, field = variable.path
+        path, all_documents = f"`$doc.{section}.{field}`", self.stream.documents
+        if rest := next((documents for documents in all_documents if documents.unknown == "E349"), None):
+            message = f"{path} can never resolve: the REST source '{rest.source}' has no document"
+            raise CxlError("E349", message, variable, "read the value as a field of the records")
+        kinds = NOTHING
+        for documents in all_documents:
+            shape = documents.sections.get(section)
+            if shape and field in shape.fields:
+                kinds |= shape.fields[field]
+                if documents.source and section not in documents.made:
+                    self.graph.needs[documents.source].sections.setdefault(section, set()).add(field)
+        codes = [documents.unknown for documents in all_documents]
+        if not kinds and all(codes):
+            shapes = [documents.sections[section] for documents in all_documents if section in documents.sections]
+            if shapes:
+                lack, hint = f"field `{field}` in `{section}`", did_you_mean(field, shapes[0].fields)
+            else:
+                known = [name for documents in all_documents for name in documents.sections]
+                lack, hint = f"section `{section}`", did_you_mean(section, known)
+            hint = hint or "declare it under the source's `envelope.sections`"
+            raise CxlError(str(codes[0]), f"{path} can never resolve: there is no {lack}", variable, hint)
+        literal = self.module.literal
+        text = f"level.section({literal(section).text}).get({literal(field).text})"
+        return self.module.of_level(f"{section}_{field}", text, (kinds or Type.ANY) | Type.NULL)
+
+
+def open_field(graph: Graph, stream: Stream, name: str, otherwise: Code | None = None) -> Code:
+    """A field of a stream without a schema."""
+    assert stream.extras and stream.open is not None
+    module, key = graph.module, graph.module.literal(name)
+    for source in stream.sources:
+        graph.needs[source].named.add(str(name))
+    if otherwise:
+        text = f"{stream.extras.text}.get({key.text}, {otherwise.text})"
+        return module.derive(text, stream.open | otherwise.type, [stream.extras, otherwise])
+    warning = Diagnostic("W365", f"no record had the field `{name}`, so it was always null", "check its spelling")
+    graph.unpromised.setdefault(str(name), warning)
+    if "." in name:
+        return module.call(runtime.dotted, stream.open | Type.NULL, stream.extras, key, fallible=False)
+    return module.derive(f"{stream.extras.text}.get({key.text})", stream.open | Type.NULL, [stream.extras])
+
+
+def fields_of(graph: Graph, columns: dict[str, Code], first: Code | None = None) -> Code:
+    """A dict of these columns, after the entries of the dict `first`."""
+    if first and not columns:
+        return first
+    entries = [f"{graph.module.literal(name).text}: {value.text}" for name, value in columns.items()]
+    spread = [f"**{first.text}"] if first else []
+    parts = [*columns.values(), *([first] if first else [])]
+    return graph.module.derive(f"{{{', '.join(spread + entries)}}}", Type.MAP, parts)
+
+
+def all_fields(graph: Graph, stream: Stream) -> Code:
+    """A row's named fields as a dict, in order."""
+    return fields_of(graph, stream.columns, stream.extras if stream.open is not None else None)
+
+
+def program_for(graph: Graph, node: Node, stream: Stream, scope: Scope | None = None) -> Program:
+    return Program(graph.module, scope or RowScope(graph, stream), graph.report, node.label)
+
+
+def loop_for(graph: Graph, node: Node, stream: Stream, program: Program | None = None, stage: str = "") -> Loop:
+    """A loop whose failures dead-letter the stream's row."""
+    site = Site(str(node.name), node.label, stage or f"{node.type}:{node.name}")
+    loop = Loop(program.steps if program else [], site, position=stream.position.text)
+    if graph.keeps_going:
+        record = all_fields(graph, stream)
+        loop.record, loop.record_reads = record.text, record.reads
+        if stream.extras and stream.open is None:
+            loop.record = f"{graph.module.use(runtime.with_extras)}({record.text}, {stream.extras.text})"
+            loop.record_reads = reads_of([record, stream.extras])
+    return loop
+
+
+def add_loop(graph: Graph, node: Node, stream: Stream, program: Program) -> Op:
+    return graph.add(node.name, loop_for(graph, node, stream, program), [stream.op])

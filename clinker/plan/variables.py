@@ -1,0 +1,48 @@
+"""The values of `$vars`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from clinker.config.model import Var
+from clinker.diagnostics import ConfigError, RecordError, Report, did_you_mean
+from clinker.formats.coercion import converter
+from clinker.formats.settings import Column, ReadOptions, ReadSettings
+from clinker.values import KINDS, cell_text
+
+
+def _typed(name: str, var: Var, value: object) -> Any:
+    text = cell_text(value) if type(value) in KINDS else str(value)
+    return converter(Column(name=name, type=var.type), ReadSettings(type="csv", options=ReadOptions()))(text)
+
+
+def check_defaults(declared: Mapping[str, Var], report: Report) -> None:
+    for name, var in declared.items():
+        try:
+            if var.default is not None:
+                _typed(name, var, var.default)
+        except RecordError as error:
+            report.add("E008", f"the default of the variable `{name}`: {error.message}", var.default)
+
+
+def resolve_vars(declared: Mapping[str, Var], given: Mapping[str, object]) -> dict[str, Any]:
+    report, values = Report(), {}
+    for name in given.keys() - declared.keys():
+        hint = did_you_mean(name, declared) or "declare it under `pipeline.vars`"
+        report.add("E008", f"the pipeline has no variable `{name}`", hint=hint)
+    for name, var in declared.items():
+        value = given.get(name)
+        try:
+            if value is None and var.default is None:
+                report.add(
+                    "E008",
+                    f"the variable `{name}` has no value",
+                    name,
+                    f"pass `--var {name}=...`, or give it a default",
+                )
+            else:
+                values[str(name)] = _typed(name, var, var.default if value is None else value)
+        except RecordError as error:
+            report.add("E008", f"the variable `{name}`: {error.message}")
+    if report.errors:
+        raise ConfigError.of(report.errors)
+    return values

@@ -1,0 +1,136 @@
+"""The first pass: put the nodes in order, and lower each to operations."""
+
+from collections.abc import Callable
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from clinker.config.model import Node, OutputConfig, OutputNode, RouteNode, SourceNode
+from clinker.diagnostics import did_you_mean
+from clinker.formats.registry import writer_class
+from clinker.plan.graph import Graph, Stream
+from clinker.plan.nodes.aggregate import lower_aggregate
+from clinker.plan.nodes.combine import lower_combine
+from clinker.plan.nodes.envelope import lower_envelope
+from clinker.plan.nodes.merge import lower_merge
+from clinker.plan.nodes.output import lower_output
+from clinker.plan.nodes.route import lower_route
+from clinker.plan.nodes.source import lower_source
+from clinker.plan.nodes.transform import lower_transform
+from clinker.storage.publishing import STANDARD_OUTPUT
+
+MAX_NODES = 200
+
+# Each gives the node's streams by port, "" for its own; none at all if it reported a fault that hides its columns.
+LOWER: dict[str, Callable[[Graph, Any, list[Stream]], dict[str, Stream]]] = {
+    "source": lower_source,
+    "transform": lower_transform,
+    "route": lower_route,
+    "merge": lower_merge,
+    "combine": lower_combine,
+    "aggregate": lower_aggregate,
+    "envelope": lower_envelope,
+    "output": lower_output,
+}
+
+
+def lower_nodes(graph: Graph, faulty: set[str]) -> None:
+    """Nodes that read one of the `faulty` are passed over in silence: their own faults cannot be told yet."""
+    nodes = _by_name(graph)
+    if not faulty and not any(isinstance(node, OutputNode) for node in nodes.values()):
+        _add_default_output(graph, nodes)
+    graph.config.nodes = _in_order(graph, nodes)
+    ports: dict[str, dict[str, Stream]] = {}
+    for node in graph.config.nodes:
+        inputs = [_resolve(graph, node, reference, nodes, ports, faulty) for reference in node.references]
+        streams = [stream for stream in inputs if stream]
+        if len(streams) == len(inputs):
+            graph.nodes[str(node.name)] = [stream.count for stream in streams]
+            ports[node.name] = LOWER[node.type](graph, node, streams)
+
+
+def default_output(name: str, reference: str) -> OutputNode:
+    config = OutputConfig(name=name, type="csv", path=STANDARD_OUTPUT, options=writer_class("csv").Options())
+    return OutputNode(type="output", name=name, input=reference, config=config)
+
+
+def _by_name(graph: Graph) -> dict[str, Node]:
+    nodes: dict[str, Node] = {}
+    for node in graph.config.nodes[:MAX_NODES]:
+        if "." in node.name:
+            graph.report.add("E010", f"the node name `{node.name}` holds a dot", node.name, "a dot selects a port")
+        elif node.name in nodes:
+            graph.report.add("E001", f"two nodes are named `{node.name}`", node.name)
+        elif twin := next((name for name in nodes if name.lower() == node.name.lower()), None):
+            graph.report.add("W002", f"the nodes `{twin}` and `{node.name}` differ only in case", node.name)
+        nodes.setdefault(node.name, node)
+    if len(graph.config.nodes) > MAX_NODES:
+        graph.report.add("E005", f"a pipeline has at most {MAX_NODES} nodes", graph.config.nodes[MAX_NODES].name)
+    return nodes
+
+
+def _add_default_output(graph: Graph, nodes: dict[str, Node]) -> None:
+    read = {reference.partition(".")[0] for node in nodes.values() for reference in node.references}
+    unread = [name for name in nodes if name not in read]
+    if len(unread) == 1:
+        name = "stdout" if "stdout" not in nodes else f"{unread[0]}_to_stdout"
+        nodes[name] = default_output(name, unread[0])
+    elif unread or not nodes:
+        listed = ", ".join(f"`{name}`" for name in unread)
+        message = f"there is no output, and several nodes are unread: {listed}" if nodes else "there are no nodes"
+        graph.report.add("E005", message, graph.config.at(), "add `nodes`, with one of `type: output`")
+
+
+def _in_order(graph: Graph, nodes: dict[str, Node]) -> list[Node]:
+    """Each after its inputs, and otherwise as written. Nodes on a cycle are reported, and lose their inputs."""
+    upstream = {name: [ref.partition(".")[0] for ref in node.references] for name, node in nodes.items()}
+    while True:
+        try:
+            TopologicalSorter(upstream).prepare()
+            break
+        except CycleError as error:
+            cycle = error.args[1]
+            node = nodes[cycle[0]]
+            if len(cycle) == 2:
+                graph.report.add("E002", f"{node.label} reads itself", node.name)
+            else:
+                graph.report.add("E003", f"these nodes form a cycle: {' -> '.join(cycle)}", node.name)
+            upstream[cycle[0]] = []
+    ordered: dict[str, Node] = {}
+
+    def visit(name: str) -> None:
+        if name in nodes and name not in ordered:
+            for other in upstream[name]:
+                visit(other)
+            ordered[name] = nodes[name]
+
+    for name in sorted(nodes, key=lambda name: not isinstance(nodes[name], SourceNode)):
+        visit(name)
+    return list(ordered.values())
+
+
+def _resolve(
+    graph: Graph,
+    reader: Node,
+    reference: str,
+    nodes: dict[str, Node],
+    ports: dict[str, dict[str, Stream]],
+    faulty: set[str],
+) -> Stream | None:
+    name, _, port = reference.partition(".")
+    node, streams = nodes.get(name), ports.get(name)
+    if node is None or isinstance(node, OutputNode):
+        if name not in faulty:
+            others = [other for other in nodes if other != reader.name and not isinstance(nodes[other], OutputNode)]
+            what = f"the output `{name}`, which gives no rows" if node else f"the unknown node `{name}`"
+            graph.report.add("E004", f"{reader.label} reads {what}", reference, did_you_mean(name, others))
+        return None
+    if not streams:
+        return None
+    if not port and isinstance(node, RouteNode) and reader.name in streams:
+        port = reader.name
+    if port not in streams:
+        code = "E383" if isinstance(node, SourceNode) and node.config.loops else "E004"
+        fault = f"has no port `{port}`" if port else "must be read by one of its ports"
+        hint = did_you_mean(reference, [f"{name}.{known}" if known else name for known in streams])
+        graph.report.add(code, f"{reader.label}: {node.label} {fault}", reference, hint)
+    return streams.get(port)

@@ -1,0 +1,240 @@
+"""All or nothing: outputs are built under hidden names, and appear by rename once the whole run has succeeded."""
+
+import errno
+import fcntl
+import os
+import re
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+from msgspec import Struct
+
+from clinker.diagnostics import ConfigError
+
+STANDARD_OUTPUT = "-"
+STAGING_FOLDER = re.compile(r"\.clinker-[0-9a-f]{16}")
+
+
+class Destination(Struct, frozen=True):
+    """Where the files of one output go."""
+
+    # As the pipeline gives it. All its files lie in or below this.
+    folder: str
+    if_exists: str = "overwrite"
+    suffix_width: int = 0
+    storage_options: dict[str, Any] = {}
+
+
+class StagedFile:
+    """A file under construction. It holds a descriptor only between a `write` and `rest`."""
+
+    def __init__(self, name: str, destination: Destination, path: Path) -> None:
+        self.name, self.destination, self.path = name, destination, path
+        self.size = 0
+        self._file: BinaryIO | None = path.open("xb")
+
+    def write(self, data: bytes) -> None:
+        self._file = self._file or self.path.open("ab")
+        self._file.write(data)
+        self.size += len(data)
+
+    def rest(self) -> None:
+        file, self._file = self._file, None
+        if file:
+            file.close()
+
+    def read(self, start: int, end: int) -> bytes:
+        self.rest()
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(end - start)
+
+    def cut_back(self, size: int) -> None:
+        self.rest()
+        os.truncate(self.path, size)
+        self.size = size
+
+    def sync(self) -> None:
+        self.rest()
+        with self.path.open("rb") as file:
+            os.fsync(file.fileno())
+
+
+class Staging:
+    """Owns the hidden folders of one run, and removes them however it ends."""
+
+    def __init__(self, base: Path, inputs: Collection[str], scratch: str | None) -> None:
+        self.base, self.scratch = base, scratch
+        # Never removed as stale, whatever they are called.
+        self.inputs = inputs
+        self._folders: dict[Path, Path] = {}
+        self._files: dict[StagedFile, None] = {}
+        self._numbers = count()
+        self._exits = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for file in self._files:
+            with suppress(OSError):
+                file.rest()
+        self._exits.close()
+
+    def locate(self, name: str) -> Path:
+        return Path(os.path.realpath(self.base / name))
+
+    def check(self, name: str, destination: Destination) -> None:
+        """Refuse a path that must not, or cannot, be written."""
+        if name == STANDARD_OUTPUT:
+            return
+        path = self.locate(name)
+        if destination.if_exists == "overwrite" and str(path) in self.inputs:
+            raise ConfigError("E434", f"the output {name} is also an input", "write to another path")
+        if path.is_dir():
+            raise ConfigError("E433", f"the output {name} is a folder", "name a file")
+        if destination.if_exists == "error" and path.exists():
+            raise _exists(name)
+
+    def create(self, name: str, destination: Destination) -> StagedFile:
+        self.check(name, destination)
+        if self._is_stream(name):
+            near = Path(self.scratch or tempfile.gettempdir())
+        else:
+            near = self.locate(name).parent
+            home = self.locate(destination.folder)
+            near = home if near.is_relative_to(home) else near
+            # A rename cannot cross file systems, and a failed run should leave no new folder behind.
+            near = next(folder for folder in (near, *near.parents) if folder.exists())
+        file = StagedFile(name, destination, self._folder_in(near) / str(next(self._numbers)))
+        self._files[file] = None
+        return file
+
+    def discard(self, file: StagedFile) -> None:
+        file.rest()
+        file.path.unlink()
+        del self._files[file]
+
+    def publish(self, files: list[StagedFile]) -> list[str]:
+        """Put files in place, and return their final names."""
+        streams = [file for file in files if self._is_stream(file.name)]
+        regular = [file for file in files if not self._is_stream(file.name)]
+        # Whatever can fail comes before the first rename.
+        for file in regular:
+            file.sync()
+        for file in streams:
+            self._pour(file)
+        folders = {self.locate(file.name).parent for file in regular}
+        for folder in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+        for file in regular:
+            self._rename(file)
+        for folder in folders:
+            with suppress(OSError), ExitStack() as exits:  # Some file systems cannot sync a folder.
+                exits.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                os.fsync(descriptor)
+        return [file.name for file in files]
+
+    def remove_stale(self, folder: str, is_stale: Callable[[str], object], destination: Destination) -> None:
+        """Remove the files directly in a folder whose names an earlier run made."""
+        with suppress(FileNotFoundError):
+            for path in self.locate(folder).iterdir():
+                if is_stale(path.name) and path.is_file() and str(path) not in self.inputs:
+                    path.unlink(missing_ok=True)
+
+    def clear(self, folder: str, keep: Collection[str]) -> None:
+        """Remove a folder of ours and all below it, except the files named."""
+        kept = {str(self.locate(name)) for name in keep}
+        for parent, _, names in os.walk(self.locate(folder), topdown=False):
+            for name in names:
+                if (path := os.path.join(parent, name)) not in kept and path not in self.inputs:
+                    Path(path).unlink(missing_ok=True)
+            with suppress(OSError):
+                os.rmdir(parent)
+
+    def _is_stream(self, name: str) -> bool:
+        """Standard output, a pipe or a device is written to, and never replaced."""
+        with suppress(OSError):
+            return name == STANDARD_OUTPUT or stat.S_IFMT((self.base / name).stat().st_mode) in _STREAMS
+        return False
+
+    def _pour(self, file: StagedFile) -> None:
+        file.rest()
+        with file.path.open("rb") as staged, ExitStack() as exits:
+            if file.name != STANDARD_OUTPUT:
+                return shutil.copyfileobj(staged, exits.enter_context((self.base / file.name).open("wb")))
+            sys.stdout.flush()
+            if hasattr(sys.stdout, "buffer"):
+                shutil.copyfileobj(staged, sys.stdout.buffer)
+            else:  # A notebook's.
+                sys.stdout.writelines(line.decode(errors="replace") for line in staged)
+            return sys.stdout.flush()
+
+    def _rename(self, file: StagedFile) -> None:
+        destination = file.destination
+        if destination.if_exists == "overwrite":
+            os.replace(file.path, self.locate(file.name))
+            return
+        stem, extension = split_extension(file.name)
+        for number in count():
+            name = f"{stem}-{number:0{destination.suffix_width}d}{extension}" if number else file.name
+            if _claim(file.path, self.locate(name)):
+                file.name = name
+                return
+            if destination.if_exists == "error":
+                raise _exists(name)
+
+    def _folder_in(self, parent: Path) -> Path:
+        """A hidden folder that stays locked while this process lives, so that others can tell it from a dead run's."""
+        if parent not in self._folders:
+            _remove_abandoned(parent)
+        while parent not in self._folders:
+            folder = parent / f".clinker-{os.urandom(8).hex()}"
+            self._exits.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder.mkdir(mode=0o700)
+            with suppress(FileNotFoundError):
+                self._exits.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                with suppress(OSError):  # Where there are no locks, nobody can take it for abandoned either.
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if folder.exists():  # Another run may have removed it before we held the lock.
+                self._folders[parent] = folder
+        return self._folders[parent]
+
+
+_STREAMS = (stat.S_IFIFO, stat.S_IFCHR, stat.S_IFSOCK)
+
+
+def split_extension(name: str) -> tuple[str, str]:
+    """`out.csv.gz` is `out` and `.csv.gz`."""
+    stem, extension = os.path.splitext(name.removesuffix(".gz"))
+    return stem, extension + ".gz" * name.endswith(".gz")
+
+
+def _exists(name: str) -> ConfigError:
+    return ConfigError("E433", f"the output {name} exists, and `if_exists` is `error`", "`--force` overwrites it")
+
+
+def _claim(staged: Path, path: Path) -> bool:
+    """Move a file to a path only if nothing is there, even when another run wants the same path."""
+    try:
+        os.link(staged, path)
+    except OSError as error:
+        if error.errno == errno.EEXIST or path.exists():
+            return False
+        os.replace(staged, path)  # This file system has no hard links.
+    return True
+
+
+def _remove_abandoned(parent: Path) -> None:
+    for name in filter(STAGING_FOLDER.fullmatch, os.listdir(parent)):
+        with suppress(OSError), ExitStack() as exits:
+            exits.callback(os.close, descriptor := os.open(parent / name, os.O_RDONLY | os.O_NOFOLLOW))
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(parent / name)
