@@ -66,6 +66,7 @@ class Arbitrator:
     def __init__(self, allowance: Allowance, *, above_start: bool = False) -> None:
         """With `above_start`, what the process holds already is its caller's, and not charged to the share."""
         self.allowance = allowance
+        self.name = os.urandom(8).hex()
         self._process = psutil.Process()
         resident = self._process.memory_info().rss
         self._floor = resident if above_start else 0

@@ -74,7 +74,13 @@ class TaskContext:
             self.link.report(self.status())
 
     def status(self) -> Status:
-        return Status(self._bytes_read, self.arbitrator.spilled, self.arbitrator.on_disk, self.arbitrator.peak)
+        return Status(
+            self.arbitrator.name,
+            self._bytes_read,
+            self.arbitrator.spilled,
+            self.arbitrator.on_disk,
+            self.arbitrator.peak,
+        )
 
     def warn(self, code: str, message: str, hint: str = "") -> None:
         warning, warnings = Diagnostic(code, message, hint), self.outcome.warnings

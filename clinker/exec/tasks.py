@@ -65,6 +65,8 @@ class Frame(Struct, gc=False):
 class Status(Struct):
     """How a worker is getting on."""
 
+    # Tells one process from another. The figures after `bytes_read` are the process's, over all its tasks.
+    worker: str = ""
     bytes_read: int = 0
     spilled: int = 0
     on_disk: int = 0

@@ -1,6 +1,8 @@
 """Runs tasks, in whatever process or pool it finds itself."""
 
+import gc
 import logging
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -121,3 +123,17 @@ def _logging_to(link: Link, level: int) -> Iterator[None]:
         yield
     finally:
         runtime.trace_to.reset(token)
+
+
+def tune_process() -> None:
+    """Settings for a process that is ours alone."""
+    # Rows never form cycles, and looking for some among millions of young tuples costs a third of the time.
+    gc.freeze()
+    gc.disable()
+    # The readers bound the digits that they take; past Python's own limit, ijson would crash the process.
+    sys.set_int_max_str_digits(0)
+
+
+def collect_garbage() -> None:
+    """Between tasks. What survives is not looked at again, so a large join table costs nothing."""
+    gc.collect(0)

@@ -134,8 +134,8 @@ class Graph:
         self.formulas: dict[str, tuple[Loop, Code]] = {}
         # For each `Read`: its source, and the field that each variable of its binding loop holds.
         self.bindings: dict[Op, tuple[str, dict[str, str]]] = {}
-        # Writers that stand in for those of the outputs' own formats, by output.
-        self.writers: dict[str, type[Writer]] = {}
+        # Stands in for the writers of the outputs' own formats.
+        self.writer: type[Writer] | None = None
         self.tables = 0
 
     def add(self, node: str, work: Spec | Loop, inputs: list[Op], **more: Any) -> Op:

@@ -2,41 +2,38 @@
 
 import hashlib
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from clinker.config.loader import load_config
 from clinker.config.model import PipelineConfig, SourceNode
 from clinker.diagnostics import ConfigError, Report, did_you_mean
-from clinker.formats.writing import Writer
 from clinker.plan import pruning
 from clinker.plan.codegen import CodeWriter
 from clinker.plan.fusion import fuse_stages
 from clinker.plan.graph import Graph
 from clinker.plan.model import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, Stage, Vertex, WriteDeadLetters
+from clinker.plan.overrides import Overrides
 from clinker.plan.stages import cut_stages
 from clinker.plan.variables import check_defaults
 from clinker.plan.wiring import lower_nodes
 
 PASSES = (pruning.drop_unread, pruning.remove_merge_exchanges, pruning.prune_variables, pruning.push_down)
 
-# Changes a configuration before it is planned. It may return writers that stand in for the outputs' own.
-Amend = Callable[[PipelineConfig], dict[str, type[Writer]] | None]
 
-
-def make_plan(
-    pipeline: Path | Mapping[str, Any], base: Path, amend: Amend | None = None, *, optimise: bool = True
-) -> Plan:
+def make_plan(pipeline: Path | Mapping[str, Any], base: Path, overrides: Overrides, *, optimise: bool = True) -> Plan:
     """Raises one `ConfigError` with every fault found. Without `optimise` the results are the same, only slower."""
     report = Report()
     config, faulty = load_config(pipeline, base, report)
     graph = Graph(config, report, optimise=optimise)
-    graph.writers = (amend(config) if amend and not report.errors else None) or {}
+    overrides.apply(config, faulty, report)
+    graph.writer = overrides.writer
     graph.keeps_going = _keeps_going(config, faulty, report)
     check_defaults(config.pipeline.vars, report)
     lower_nodes(graph, faulty)
-    _check_paths(graph)
+    if not overrides.writer:
+        _check_paths(graph)
     if report.errors:
         raise ConfigError.of(sorted(report.errors, key=lambda error: error.span.line if error.span else -1))
     for apply in PASSES:
@@ -68,7 +65,7 @@ def make_plan(
         code=code,
         objects=graph.module.objects,
         sites=sites,
-        warnings=report.warnings,
+        warnings=[warning for warning in report.warnings if not (overrides.only and warning.code == "W004")],
     )
 
 
@@ -97,11 +94,7 @@ def _keeps_going(config: PipelineConfig, faulty: set[str], report: Report) -> bo
 
 def _check_paths(graph: Graph) -> None:
     dlq = graph.config.error_handling.dlq
-    paths = [
-        ("E322", f"output '{name}'", output.config.path)
-        for name, output in graph.outputs.items()
-        if name not in graph.writers
-    ]
+    paths = [("E322", f"output '{name}'", output.config.path) for name, output in graph.outputs.items()]
     if graph.keeps_going:
         paths.append(("E322", "the dead-letter file", dlq.path or ""))
         paths += [

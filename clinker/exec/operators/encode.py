@@ -1,24 +1,15 @@
 """The workers' end of an output: an encoder for each file, whose fragments go to the coordinator."""
 
-import zlib
 from typing import Any
 
 from clinker.diagnostics import DataError, RecordError, shown
 from clinker.documents import DOCUMENT, Level, Operator, Row
 from clinker.exec.context import TaskContext
 from clinker.exec.failures import Failure
+from clinker.exec.outlets import ONE_FILE, Target, gzip_member
 from clinker.formats.flat_writer import FlatWriter
 from clinker.plan.model import Encode, Site
 from clinker.values import to_text
-
-# Which of an output's files a fragment belongs to: source, file number, file name, document ordinal and `split` part.
-Target = tuple[str, int, str, int, int]
-ONE_FILE: Target = ("", 0, "", 0, 0)
-
-
-def gzip_member(data: bytes) -> bytes:
-    """gzip files can be joined end to end, which lets the workers do the compressing."""
-    return zlib.compress(data, 6, wbits=31) if data else data
 
 
 def encoder_for(task: TaskContext, spec: Encode, _: Operator) -> Operator:

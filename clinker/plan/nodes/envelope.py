@@ -80,7 +80,11 @@ def _only_row_wise_below(nodes: list[Node], start: EnvelopeNode) -> bool:
         if isinstance(node, EnvelopeNode):
             if node.header or node.config.header or node.config.footer or node.config.strategy == "concat":
                 return False
-        elif isinstance(node, MergeNode) or (isinstance(node, CombineNode) and node.config.scope == "document") or (isinstance(node, AggregateNode) and node.config.scope in ("level", "file")):
+        elif (
+            isinstance(node, MergeNode)
+            or (isinstance(node, CombineNode) and node.config.scope == "document")
+            or (isinstance(node, AggregateNode) and node.config.scope in ("level", "file"))
+        ):
             return False
     return True
 

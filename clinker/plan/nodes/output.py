@@ -28,7 +28,7 @@ def lower_output(graph: Graph, node: OutputNode, inputs: list[Stream]) -> dict[s
         _sort_key(graph, node, stream, program, key.field, key.null_order == "drop") for key in config.sort_order
     ]
     columns, extras, layout = choose_columns(graph, node, stream, program)
-    kind = graph.writers.get(name) or writer_class(config.type)
+    kind = graph.writer or writer_class(config.type)
     layout.wire = kind.takes_wire and stream.wire is not None
     slots = (
         _with_run(stream, list(columns.values()), layout) if kind.takes_run and graph.optimise else [*columns.values()]

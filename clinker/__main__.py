@@ -1,0 +1,3 @@
+from clinker.cli.main import main
+
+main()

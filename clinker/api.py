@@ -1,0 +1,153 @@
+"""The library. The engine is imported only when a pipeline is, so that `import clinker` stays quick."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Unpack
+
+from clinker.diagnostics import ConfigError
+from clinker.exec.results import Progress, Result
+
+if TYPE_CHECKING:
+    from clinker.exec.runner import RunOptions
+    from clinker.plan.model import Plan
+
+StrPath = str | os.PathLike[str]
+
+# Without a handler, Python would print our warnings.
+logging.getLogger("clinker").addHandler(logging.NullHandler())
+
+
+class _Event(Protocol):
+    def is_set(self) -> bool: ...
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `run` and `records`. `docs/library.md` describes them."""
+
+    workers: int | None
+    vars: Mapping[str, object] | None
+    run_date: date | str | None
+    batch_id: str | None
+    inputs: Mapping[str, StrPath | Sequence[StrPath]] | None
+    outputs: Mapping[str, StrPath] | None
+    memory_limit: int | str | None
+    spill_dir: StrPath | None
+    force: bool
+    redact: bool
+    cancel: _Event | None
+    on_progress: Callable[[Progress], None] | None
+    scheduler: Any
+
+
+class Pipeline:
+    """A compiled pipeline, which can be run any number of times. `load` makes one."""
+
+    def __init__(self, pipeline: StrPath | Mapping[str, Any], base_dir: StrPath | None = None) -> None:
+        self._source = pipeline if isinstance(pipeline, Mapping) else Path(pipeline)
+        home = self._source.parent if isinstance(self._source, Path) else Path()
+        self._base = Path(home if base_dir is None else base_dir).absolute()
+        self._cwd = Path.cwd()
+        self._plan: Plan | None = None
+
+    @property
+    def name(self) -> str:
+        return self._compiled({}).name
+
+    def run(self, **options: Unpack[Options]) -> Result:
+        """Run it in worker processes, and publish its outputs. Raises a `ClinkerError` if it cannot."""
+        from clinker.exec.runner import execute
+
+        return execute(self._compiled(options), self._run_options(options))
+
+    def records(self, node: str, **options: Unpack[Options]) -> Iterator[dict[str, Any]]:
+        """Yield a node's records, in order, while the run goes on. No output is written, only dead letters."""
+        from clinker.exec.taps import RecordWriter, stream_records
+
+        plan = self._compiled(options, writer=RecordWriter, only=node)
+        return stream_records(plan, self._run_options(options))
+
+    def _compiled(self, options: Options, **more: Any) -> "Plan":
+        from clinker.plan.overrides import Overrides
+        from clinker.plan.planner import make_plan
+
+        inputs = {name: _paths(given) for name, given in (options.get("inputs") or {}).items()}
+        outputs = {name: os.fspath(path) for name, path in (options.get("outputs") or {}).items()}
+        overrides = Overrides(inputs, outputs, options.get("redact", False), **more)
+        if overrides == Overrides() and self._plan:
+            return self._plan
+        has_moved = isinstance(self._source, Path) and Path.cwd() != self._cwd
+        plan = make_plan(self._cwd / self._source if has_moved else self._source, self._base, overrides)  # type: ignore[operator]
+        self._plan = plan if overrides == Overrides() else self._plan
+        return plan
+
+    def _run_options(self, options: Options) -> "RunOptions":
+        from clinker.exec.runner import RunOptions
+
+        if unknown := options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        workers, cancel, spill_dir = options.get("workers"), options.get("cancel"), options.get("spill_dir")
+        if workers is not None and (type(workers) is not int or workers < 1):
+            raise ConfigError("E005", f"`workers` must be a whole number, at least 1, not {workers!r}")
+        return RunOptions(
+            base=self._base,
+            workers=workers,
+            vars=options.get("vars") or {},
+            run_date=_date(options.get("run_date")),
+            batch_id=options.get("batch_id"),
+            memory_limit=_size(options.get("memory_limit")),
+            spill_dir=os.path.abspath(spill_dir) if spill_dir else None,
+            force=options.get("force", False),
+            is_cancelled=bool if cancel is None else cancel.is_set,
+            on_progress=options.get("on_progress"),
+            scheduler=options.get("scheduler"),
+        )
+
+
+def load(pipeline: StrPath | Mapping[str, Any], *, base_dir: StrPath | None = None) -> Pipeline:
+    """Compile a pipeline file, or the same as a dict, without reading any input. Raises `ConfigError`."""
+    loaded = Pipeline(pipeline, base_dir)
+    loaded._compiled({})
+    return loaded
+
+
+def run(
+    pipeline: StrPath | Mapping[str, Any] | Pipeline, *, base_dir: StrPath | None = None, **options: Unpack[Options]
+) -> Result:
+    """Compile a pipeline and run it."""
+    return (pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline, base_dir)).run(**options)
+
+
+def records(
+    pipeline: StrPath | Mapping[str, Any] | Pipeline,
+    node: str,
+    *,
+    base_dir: StrPath | None = None,
+    **options: Unpack[Options],
+) -> Iterator[dict[str, Any]]:
+    """Compile a pipeline and yield one node's records as dicts."""
+    return (pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline, base_dir)).records(node, **options)
+
+
+def _paths(given: StrPath | Sequence[StrPath]) -> list[str]:
+    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
+def _date(given: date | str | None) -> date | None:
+    try:
+        day = datetime.fromisoformat(given) if isinstance(given, str) else given
+    except ValueError:
+        raise ConfigError("E005", f"the run date {given!r} is not a date", "write it as 2031-07-04") from None
+    return day and date(day.year, day.month, day.day)
+
+
+def _size(given: int | str | None) -> int | None:
+    from clinker.config.sizes import SIZE_HINT, parse_size
+
+    if given is None or not str(given).strip():
+        return None
+    if (size := parse_size(str(given))) is None:
+        raise ConfigError("E005", f"the memory limit {given!r} is not a size", SIZE_HINT)
+    return max(size, 1)

@@ -1,0 +1,103 @@
+"""What the command shows on standard error: a progress bar, log lines, tables and the summary."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from typing import Any, Self
+
+import click
+
+from clinker.exec.results import Progress, Result
+
+# A bar is not worth importing, or watching, for a run shorter than this.
+_SECONDS_BEFORE_A_BAR = 0.5
+
+
+class ProgressBar(logging.Handler):
+    """A bar on a terminal. It is also the log handler, so that lines appear above it."""
+
+    def __init__(self, *, shown: bool) -> None:
+        super().__init__()
+        self.shown = shown and sys.stderr.isatty()
+        self.bar: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self.bar:
+            self.bar.console.print(record.getMessage(), markup=False, highlight=False, soft_wrap=True)
+        else:
+            click.echo(record.getMessage(), err=True)
+
+    def update(self, progress: Progress) -> None:
+        if self.shown and progress.seconds >= _SECONDS_BEFORE_A_BAR:
+            self.bar = self.bar or _start_bar(progress.bytes_total)
+            self.bar.update(self.bar.task_ids[0], completed=progress.bytes_read, refresh=True)
+
+    def stop(self) -> None:
+        self.shown = False
+        if self.bar:
+            self.bar.stop()
+        self.bar = None
+
+
+def _start_bar(total: int) -> Any:
+    from rich import console, progress
+
+    columns = (
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TransferSpeedColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    bar = progress.Progress(
+        *columns, console=console.Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    )
+    bar.add_task("", total=total or None)
+    bar.start()
+    return bar
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def size_text(size: float) -> str:
+    power = next((power for power in (4, 3, 2, 1) if size >= 1000**power), 0)
+    return f"{size / 1000**power:.1f} {' kMGT'[power]}B" if power else f"{size:.0f} B"
+
+
+def summary(result: Result) -> str:
+    outputs = result.outputs
+    written = ", ".join("standard output" if path == "-" else path for path in outputs)
+    line = (
+        f"Read {counted(result.records_read, 'record')} in {counted(result.documents, 'document')} "
+        f"({counted(result.files, 'file')}, {size_text(result.bytes_read)}), wrote {result.records_written:,} "
+        f"to {written if 0 < len(outputs) <= 3 else counted(len(outputs), 'file')} in {result.seconds:.2f} s"
+    )
+    if result.spilled_bytes:
+        line += f", spilling {size_text(result.spilled_bytes)}"
+    if result.dead_letters:
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in result.dead_letter_causes.items())
+        line += f"\n{counted(result.dead_letters, 'dead letter')} ({causes}) in {', '.join(result.dead_letter_files)}"
+    return line
+
+
+def table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """Plain aligned columns, which read the same on a terminal and in a log. Counts go to the right."""
+    texts = [list(heads), *([f"{cell:,}" if type(cell) is int else str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    aligns = [str.rjust if rows and type(rows[0][index]) is int else str.ljust for index in range(len(heads))]
+    lines = (zip(aligns, line, widths, strict=True) for line in texts)
+    return "\n".join("  ".join(align(text, width) for align, text, width in line).rstrip() for line in lines)
+
+
+def node_table(result: Result) -> str:
+    rows = [
+        (name, each.records_in, each.records_out, each.filtered, each.rejected) for name, each in result.nodes.items()
+    ]
+    return table(("node", "in", "out", "filtered", "rejected"), rows)

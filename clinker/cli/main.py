@@ -1,0 +1,51 @@
+"""The command's entry point: its subcommands, and what each way of ending exits with."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from clinker import __version__
+from clinker.diagnostics import CancelledError, ClinkerError
+
+# Each is `command` in the module of its name, which is imported only when it is wanted.
+COMMANDS = ("run",)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__package__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            raise CancelledError("E130", "interrupted; no output was changed") from None
+        except BrokenPipeError:
+            # Whoever reads our output has had enough. Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="clinker", message="%(prog)s %(version)s")
+def commands() -> None:
+    """A document-aware ETL engine for X12, EDIFACT, HL7, SWIFT, XML, JSON and flat files."""
+
+
+def main() -> None:
+    try:
+        code = commands.main(prog_name="clinker", standalone_mode=False)
+    except click.ClickException as error:  # click would exit 2, which here means dead letters.
+        error.show()
+        code = 1
+    except click.Abort:
+        code = CancelledError.exit_code
+    except ClinkerError as error:
+        click.echo(str(error), err=True)
+        code = error.exit_code
+    sys.exit(code or 0)

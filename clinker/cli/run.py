@@ -1,0 +1,105 @@
+"""`clinker run`."""
+
+import json
+import logging
+import signal
+from types import FrameType
+from typing import Any
+
+import click
+
+from clinker.api import Options, Pipeline
+from clinker.cli.display import ProgressBar, node_table, summary
+from clinker.exec.results import Progress
+from clinker.exec.runner import execute
+from clinker.exec.worker import tune_process
+from clinker.storage.publishing import STANDARD_OUTPUT
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_LOG_LEVELS = {"error": 40, "warn": 30, "info": 20, "debug": 10, "trace": 5}
+
+
+def _pairs(_: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
+    for text in given:
+        if "=" not in text:
+            raise click.BadParameter(f"write {parameter.metavar}, not {text!r}")
+    return [(name, value) for name, _, value in (text.partition("=") for text in given)]
+
+
+@click.command("run")
+@click.argument("pipeline", type=click.Path())
+@click.option("--workers", "--threads", "-w", type=click.IntRange(1), help="Worker processes. [default: one a CPU]")
+@click.option("--var", "variables", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="Set one of `$vars`.")
+@click.option("--input", "inputs", multiple=True, metavar="SOURCE=PATH", callback=_pairs, help="Read other files.")
+@click.option("--output", "outputs", multiple=True, metavar="OUTPUT=PATH", callback=_pairs, help="Write elsewhere.")
+@click.option("--run-date", metavar="DATE", help="`$pipeline.run_date`. [default: today, in UTC]")
+@click.option("--batch-id", help="`$pipeline.batch_id`. [default: a new UUID]")
+@click.option("--base-dir", type=click.Path(file_okay=False, exists=True), help="Where relative paths start.")
+@click.option("--memory-limit", metavar="SIZE", help="For all processes together, such as 2G.")
+@click.option("--spill-dir", type=click.Path(), help="Where to put what does not fit in memory.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@click.option("--force", is_flag=True, help="Overwrite outputs that have `if_exists: error`.")
+@click.option("--redact", is_flag=True, help="Keep data values out of messages and logs.")
+@click.option("--stats", is_flag=True, help="Print each node's counts.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON, on standard output.")
+@click.option("--quiet", "-q", is_flag=True, help="Print only warnings and errors.")
+@click.option("--log-level", type=click.Choice(list(_LOG_LEVELS)), help="[default: info]")
+@click.option("--allow-absolute-paths", is_flag=True, hidden=True, expose_value=False)
+def command(pipeline: str, base_dir: str | None, as_json: bool, quiet: bool, stats: bool, **flags: Any) -> int:
+    """Run a pipeline.
+
+    Exits 0 if clean, 1 for a fault in the pipeline, 2 with dead letters, 3 if the data stopped the run, 4 if the
+    machine did, and 130 if interrupted.
+    """
+    level = _LOG_LEVELS[flags.pop("log_level") or ("warn" if quiet else "info")]
+    options, loaded = _options(**flags), Pipeline(pipeline, base_dir)
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # Leave `nohup` its effect.
+            signal.signal(number, _interrupt)
+    plan = loaded._compiled(options)
+    pipes = any(output.config.path == STANDARD_OUTPUT for output in plan.outputs.values())
+    if as_json and pipes:
+        raise click.UsageError("--json needs standard output, and an output of this pipeline writes there")
+    with ProgressBar(shown=not quiet) as bar:
+        logger = logging.getLogger("clinker")
+        logger.addHandler(bar)
+        logger.setLevel(level)
+
+        def on_progress(progress: Progress) -> None:
+            bar.update(progress)
+            if progress.phase == "publishing":
+                bar.stop()
+                if not pipes:  # A reader of standard output may keep us waiting for ever.
+                    _ignore_signals()
+
+        run_options = loaded._run_options({**options, "on_progress": on_progress})
+        run_options.may_work_here = True
+        tune_process()
+        result = execute(plan, run_options)
+    if stats:
+        click.echo(node_table(result), err=True)
+    if not quiet or result.dead_letters:
+        click.echo(summary(result), err=True)
+    if as_json:
+        click.echo(json.dumps(result.to_dict()))
+    return 2 if result.dead_letters else 0
+
+
+def _options(
+    variables: list[tuple[str, str]], inputs: list[tuple[str, str]], outputs: list[tuple[str, str]], **same: Any
+) -> Options:
+    paths: dict[str, list[str]] = {}
+    for name, path in inputs:
+        paths.setdefault(name, []).append(path)
+    options: Any = {"vars": dict(variables), "inputs": paths, "outputs": dict(outputs), **same}
+    return Options(**options)
+
+
+def _interrupt(_number: int, _frame: FrameType | None) -> None:
+    _ignore_signals()  # A second one must not cut the clean-up short.
+    raise KeyboardInterrupt
+
+
+def _ignore_signals() -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)

@@ -1,0 +1,218 @@
+"""Deals tasks to a pool, and accepts their results in one fixed order.
+
+That order (stage, then shard) is what makes outputs, counts and the first error the same for any number of workers.
+"""
+
+import logging
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from clinker.diagnostics import ResourceError, plain
+from clinker.exec.delivery import Delivery
+from clinker.exec.ledger import Ledger
+from clinker.exec.outlets import Rewind
+from clinker.exec.parking import Parked, Parking
+from clinker.exec.pools.base import Pool
+from clinker.exec.tasks import Frame, Outcome, Part, Piece, Status, Task
+from clinker.plan.model import DEAD_LETTERS, Plan
+
+MOST_DEATHS = 3
+# While the oldest task is slow, others go on only until they have this much waiting behind it.
+_MOST_BYTES_AHEAD = 1 << 30
+_SECONDS_BETWEEN_STEPS = 0.1
+
+_log = logging.getLogger("clinker")
+
+
+class Coordinator:
+    def __init__(
+        self, plan: Plan, shards: dict[str, list[list[Piece]]], parking: Parking, delivery: Delivery, ledger: Ledger
+    ) -> None:
+        self.plan, self.parking, self.delivery, self.ledger = plan, parking, delivery, ledger
+        self.tasks: list[Task] = []
+        for stage in plan.stages:
+            for shard, pieces in enumerate(shards.get(stage.origin, [[]])):
+                self.tasks.append(Task(len(self.tasks), stage.number, shard, pieces if stage.reads_source else []))
+        self.undealt = deque(self.tasks)
+        self.attempts: dict[int, Attempt] = {}
+        self.deaths = Counter[int]()
+        # The oldest task that has not been accepted, and the first that is known to have failed.
+        self.head = 0
+        self.first_failed = len(self.tasks)
+        self.stages_done: set[int] = set()
+        self.bytes_ahead = 0
+        # Of the file whose ranges are being accepted: where the next document starts, and how many came before.
+        self.next_start: int | None = None
+        self.documents = 0
+        self.documents_before: dict[tuple[str, int, int], int] = {}
+
+    def steps(self, pool: Pool) -> Iterator[None]:
+        """Run every task, pausing several times a second and whenever a task ends."""
+        while self.head < len(self.tasks):
+            self._deal(pool)
+            pool.wait(_SECONDS_BETWEEN_STEPS if self._is_running(self.head) else 0)
+            if pool.works_meanwhile:
+                self._deal(pool)
+            while (attempt := self.attempts.get(self.head)) and attempt.outcome:
+                self._settle(attempt, attempt.outcome)
+            if attempt:
+                attempt.stream()
+            yield
+
+    def _is_running(self, number: int) -> bool:
+        return number not in self.attempts or self.attempts[number].outcome is None
+
+    def _deal(self, pool: Pool) -> None:
+        while self.undealt and pool.has_room():
+            task = self.undealt[0]
+            stage = self.plan.stages[task.stage]
+            is_held_back = self.bytes_ahead > _MOST_BYTES_AHEAD or task.number > self.first_failed
+            if not stage.after <= self.stages_done or (is_held_back and task.number != self.head):
+                return
+            self.undealt.popleft()
+            if DEAD_LETTERS in stage.reads:
+                task.documents_before = self.documents_before
+            attempt = self.attempts[task.number] = Attempt(self, task)
+            if DEAD_LETTERS in stage.reads and not self.parking.has(DEAD_LETTERS):
+                attempt.done(Outcome())
+            else:
+                pool.submit(attempt)
+
+    def redo(self, attempt: "Attempt", task: Task) -> None:
+        attempt.restart()
+        del self.attempts[task.number]
+        self.undealt.insert(sum(other.number < task.number for other in self.undealt), task)
+        self._note_failures()
+
+    def _note_failures(self) -> None:
+        failed = (number for number, attempt in self.attempts.items() if attempt.outcome and attempt.outcome.error)
+        self.first_failed = min(failed, default=len(self.tasks))
+
+    def _settle(self, attempt: "Attempt", outcome: Outcome) -> None:
+        task = attempt.task
+        piece = task.pieces[0] if task.pieces and task.pieces[0].stop is not None else None
+        if piece and not piece.is_exact:
+            # A range's start was a guess. It holds only if the range before it ended there.
+            assert piece.stop is not None
+            if self.next_start is None or self.next_start >= piece.stop:
+                attempt.restart()
+                outcome = Outcome(next_start=self.next_start)
+            elif outcome.start != self.next_start:
+                exact = structs.replace(piece, start=self.next_start, is_exact=True)
+                return self.redo(attempt, structs.replace(task, pieces=[exact]))
+        if outcome.error:
+            self.ledger.warn(outcome.warnings)
+            raise outcome.error
+        if piece:
+            self._count_range(piece, task, outcome)
+        return self._accept(attempt, outcome)
+
+    def _count_range(self, piece: Piece, task: Task, outcome: Outcome) -> None:
+        self.documents = self.documents if piece.start else 0
+        if outcome.start is not None:
+            self.documents_before[self.plan.stages[task.stage].origin, piece.number, outcome.start] = self.documents
+        self.documents += outcome.counts["documents"]
+        self.next_start = outcome.next_start
+
+    def _accept(self, attempt: "Attempt", outcome: Outcome) -> None:
+        task = self.tasks[self.head]
+        for parked in attempt.take_frames():
+            if self.delivery.takes_now(parked.channel, parked.part[0]):
+                self.delivery.deliver(self.parking.take(parked))
+            else:
+                self.parking.keep(parked)
+        self.ledger.accept(task, outcome)
+        del self.attempts[self.head]
+        self.head += 1
+        if self.first_failed < self.head:
+            self._note_failures()
+        if self.head == len(self.tasks) or self.tasks[self.head].stage != task.stage:
+            self.stages_done.add(task.stage)
+            self.delivery.stage_done(task.stage)
+            still_read = {channel for stage in self.plan.stages[task.stage + 1 :] for channel in stage.reads}
+            for channel in self.plan.stages[task.stage].reads.keys() - still_read:
+                self.parking.release(channel)
+
+
+class Attempt:
+    """One run of a task, as a pool sees it: a `Link`, which also hears how the task ended."""
+
+    def __init__(self, coordinator: Coordinator, task: Task) -> None:
+        self.coordinator, self.task = coordinator, task
+        self.outcome: Outcome | None = None
+        self._parked: list[Parked] = []
+        self._rewinds: dict[int, Rewind | None] = {}
+        self._is_caught_up = False
+
+    def send(self, frame: Frame) -> None:
+        self.stream()
+        if self._streams(frame.channel, frame.part):
+            self.coordinator.delivery.deliver(frame)
+        else:
+            self._parked.append(self.coordinator.parking.park(frame))
+            self.coordinator.bytes_ahead += len(frame.data)
+
+    def _streams(self, channel: int, part: Part) -> bool:
+        """The oldest task appends straight to the staged files, which are cut back if it has to be redone."""
+        coordinator = self.coordinator
+        is_sure = self.task.number == coordinator.head and all(piece.is_exact for piece in self.task.pieces[:1])
+        if not is_sure or not coordinator.delivery.takes_now(channel, part[0]):
+            return False
+        if channel not in self._rewinds:
+            self._rewinds[channel] = coordinator.delivery.outlets[channel].mark()
+        return self._rewinds[channel] is not None
+
+    def stream(self) -> None:
+        """Deliver what was parked before this task became the oldest."""
+        if self.task.number == self.coordinator.head and not self._is_caught_up:
+            self._is_caught_up = True
+            for parked in self.take_frames():
+                self.send(self.coordinator.parking.take(parked))
+
+    def take_frames(self) -> list[Parked]:
+        frames, self._parked = self._parked, []
+        self.coordinator.bytes_ahead -= sum(parked.size for parked in frames)
+        return frames
+
+    def fetch(self, channel: int, part: Part | None, index: int) -> Frame | None:
+        return self.coordinator.parking.frame(channel, part, index)
+
+    def restart(self) -> None:
+        for parked in self.take_frames():
+            self.coordinator.parking.discard(parked)
+        for rewind in filter(None, self._rewinds.values()):
+            rewind()
+        self._rewinds = {}
+
+    def report(self, status: Status) -> None:
+        self.coordinator.ledger.report(self.task, status)
+
+    def log(self, level: int, message: str) -> None:
+        _log.log(level, "%s", plain(message, self.coordinator.plan.errors.redact))
+
+    def done(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self.report(outcome.status)
+        if outcome.error:
+            self.coordinator.first_failed = min(self.coordinator.first_failed, self.task.number)
+
+    def died(self, how: str) -> None:
+        """The worker was lost. Raises `ResourceError` for a shard that keeps killing workers."""
+        coordinator, task = self.coordinator, self.task
+        coordinator.deaths[task.number] += 1
+        if coordinator.deaths[task.number] < MOST_DEATHS:
+            _log.info("a worker %s; its shard will be redone", how)
+            return coordinator.redo(self, task)
+        stage = coordinator.plan.stages[task.stage]
+        same_shard = (other for other in coordinator.tasks if other.shard == task.shard)
+        pieces = [
+            piece
+            for other in same_shard
+            if coordinator.plan.stages[other.stage].origin == stage.origin
+            for piece in other.pieces
+        ]
+        files = ", ".join(piece.file.name for piece in pieces[:20]) + ", ..." * (len(pieces) > 20)
+        message = f"{MOST_DEATHS} workers died on {files or f'the stage where {stage.reason}'}; the last {how}"
+        raise ResourceError("E431", message, "if the system killed them for memory, set a lower `--memory-limit`")

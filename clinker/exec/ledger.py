@@ -1,0 +1,156 @@
+"""The counts, warnings and progress of a run, and the `Result` that they add up to."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from clinker.diagnostics import CancelledError, DataError, Diagnostic, Report
+from clinker.exec.arbitrator import Arbitrator
+from clinker.exec.results import NodeCounts, Progress, Result
+from clinker.exec.tasks import MOST_WARNINGS, Outcome, Status, Task
+from clinker.plan.model import Plan
+
+_SECONDS_BETWEEN_PROGRESS = 0.1
+
+_log = logging.getLogger("clinker")
+
+
+class Ledger:
+    def __init__(
+        self,
+        plan: Plan,
+        arbitrator: Arbitrator,
+        on_progress: Callable[[Progress], None] | None,
+        is_cancelled: Callable[[], bool],
+    ) -> None:
+        self.plan, self.arbitrator, self.on_progress, self.is_cancelled = plan, arbitrator, on_progress, is_cancelled
+        self.started = time.monotonic()
+        self.files = self.bytes_total = self.bytes_done = 0
+        self.counts = Counter[str]()
+        self.warnings: dict[Diagnostic, None] = {}
+        self.tallies: dict[tuple[str, str], set[str]] = {}
+        self.seen: set[str] = set()
+        self.workers: dict[str, Status] = {}
+        self.under_way: dict[int, int] = {}
+        self._next_progress = 0.0
+
+    def warn(self, warnings: Iterable[Diagnostic]) -> None:
+        for warning in warnings:
+            if len(self.warnings) >= MOST_WARNINGS:
+                warning = Diagnostic("W400", f"there are more warnings than these {MOST_WARNINGS}")
+            self._add_warning(warning)
+
+    def _add_warning(self, warning: Diagnostic) -> None:
+        warning = warning.redacted() if self.plan.errors.redact else warning
+        if warning not in self.warnings:
+            self.warnings[warning] = None
+            _log.warning("%s", warning)
+
+    def report(self, task: Task, status: Status) -> None:
+        if status.worker not in ("", self.arbitrator.name):
+            self.workers[status.worker] = status
+            self.arbitrator.check_cap(sum(each.on_disk for each in self.workers.values()))
+        if status.bytes_read:
+            self.under_way[task.number] = min(status.bytes_read, sum(piece.size for piece in task.pieces))
+        self.pulse()
+
+    def accept(self, task: Task, outcome: Outcome) -> None:
+        self.counts.update(outcome.counts)
+        self.seen |= outcome.seen
+        for topic, names in outcome.tallies.items():
+            self.tallies.setdefault(topic, set()).update(names)
+        self.warn(outcome.warnings)
+        self.under_way.pop(task.number, None)
+        self.bytes_done += sum(piece.size for piece in task.pieces)
+        for count, (limit, excess) in self.plan.limits.items():
+            if self.counts[count] > limit:
+                raise DataError.of([excess])
+
+    def pulse(self, phase: str = "running") -> None:
+        """Stop if the caller has cancelled, and otherwise tell it now and then how the run is going."""
+        if self.is_cancelled():
+            raise CancelledError("E130", "the run was cancelled; no output was changed")
+        now = time.monotonic()
+        if self.on_progress and (now >= self._next_progress or phase != "running"):
+            self._next_progress = now + _SECONDS_BETWEEN_PROGRESS
+            done = self.bytes_done + sum(self.under_way.values())
+            self.on_progress(Progress(phase, done, self.bytes_total, self._total("read"), now - self.started))
+
+    def _total(self, kind: str) -> int:
+        return sum(self._of_kind(kind).values())
+
+    def _of_kind(self, kind: str) -> dict[str, int]:
+        return {
+            name.partition(":")[2]: count
+            for name, count in self.counts.items()
+            if name.startswith(f"{kind}:") and count
+        }
+
+    def close(self) -> None:
+        """Give the warnings that wait for the end of the run."""
+        plan, report = self.plan, Report()
+        for name, source in plan.sources.items():
+            source.reader.closing_warnings(
+                {topic: names for (owner, topic), names in self.tallies.items() if owner == name}, report
+            )
+        if self._total("read"):
+            report.warnings += [warning for name, warning in plan.unpromised.items() if name not in self.seen]
+        for count, notice in plan.notices.items():
+            if times := self.counts[count]:
+                report.add(notice.code, f"{notice.message} ({times:,} {'time' if times == 1 else 'times'})")
+        for warning in report.warnings:
+            self._add_warning(warning)
+
+    def exceeded_threshold(self) -> DataError | None:
+        errors, read = self.plan.errors, self._total("read")
+        dlq = errors.dlq
+        rates = [
+            ("E368", "type_error_threshold", "", self.counts["type_failures"], read, errors.type_error_threshold, 0)
+        ]
+        for name, own in dlq.per_source.items():
+            least = dlq.min_records if own.min_records is None else own.min_records
+            counts = self.counts[f"failed:{name}"], self.counts[f"read:{name}"]
+            rates.append(("E316", "max_rate", f" of source '{name}'", *counts, own.max_rate, least))
+        rates.append(("E315", "max_rate", "", self._total("failed"), read, dlq.max_rate, dlq.min_records))
+        for code, key, whose, failed, total, limit, least in rates:
+            if limit is not None and total >= max(least, 1) and failed / total > limit:
+                message = f"{failed:,} of {total:,} records{whose} failed, which is more than the `{key}` of {limit:g}"
+                return DataError(code, message, "the dead letters were written, and no output was")
+        return None
+
+    def _nodes(self) -> dict[str, NodeCounts]:
+        counts, counted, nodes = Counter(self.counts), self.plan.counted, {}
+        for name, upstream in self.plan.nodes.items():
+            taken = counts[f"read:{name}"] if name in self.plan.sources else sum(counts[count] for count in upstream)
+            rejected = counts[f"rejected:{name}"]
+            passed = counts[f"passed:{name}"] if f"passed:{name}" in counted else taken - rejected
+            if name in self.plan.outputs and f"passed:{name}" in counted:
+                passed -= rejected  # An encoder rejects rows that its loop has passed.
+            if f"out:{name}" not in counted:
+                counts[f"out:{name}"] = passed
+            nodes[name] = NodeCounts(
+                taken, counts[f"out:{name}"], taken - passed - rejected, rejected + counts[f"lost:{name}"]
+            )
+        return nodes
+
+    def result(self, outputs: list[str], dead_letter_files: list[str], workers: int) -> Result:
+        self.arbitrator.look(now=True)
+        nodes = self._nodes()
+        peaks = sorted((status.peak_memory for status in self.workers.values()), reverse=True)[:workers]
+        return Result(
+            documents=self.counts["documents"],
+            files=self.files,
+            records_read=self._total("read"),
+            records_written=sum(nodes[name].records_out for name in self.plan.outputs),
+            dead_letters=self._total("cause"),
+            outputs=outputs,
+            bytes_read=self.bytes_total,
+            seconds=time.monotonic() - self.started,
+            peak_memory=self.arbitrator.peak + sum(peaks),
+            spilled_bytes=self.arbitrator.spilled + sum(status.spilled for status in self.workers.values()),
+            warnings=[str(warning) for warning in self.warnings],
+            dead_letter_causes=dict(sorted(self._of_kind("cause").items())),
+            dead_letter_files=dead_letter_files,
+            nodes=nodes,
+        )

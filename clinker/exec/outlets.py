@@ -1,0 +1,209 @@
+"""The coordinator's end of an output: fragments arrive in order, and are appended to staged files."""
+
+import copy
+import posixpath
+import zlib
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+from msgspec import Struct, structs
+
+from clinker.diagnostics import DataError
+from clinker.documents import Level
+from clinker.formats.flat_writer import FlatWriter
+from clinker.formats.writing import Assembler
+from clinker.plan.model import Output
+from clinker.plan.paths import file_values
+from clinker.storage.publishing import Destination, StagedFile, Staging
+
+# Which of an output's files a fragment belongs to: source, file number, file name, document ordinal and `split` part.
+Target = tuple[str, int, str, int, int]
+ONE_FILE: Target = ("", 0, "", 0, 0)
+
+Rewind = Callable[[], None]
+
+
+def gzip_member(data: bytes) -> bytes:
+    """gzip files can be joined end to end, which lets the workers do the compressing."""
+    return zlib.compress(data, 6, wbits=31) if data else data
+
+
+class Outlet(Protocol):
+    # The level whose frame goes around all the fragments, once `concat` has settled it.
+    around: Level | None
+
+    def add(self, note: Any, data: bytes) -> None: ...
+
+    def mark(self) -> Rewind | None:
+        """What takes back everything added from now on; None if that cannot be done."""
+
+    def finish(self) -> list[StagedFile]: ...
+
+    def remove_stale(self) -> None: ...
+
+
+class _File(Struct):
+    """One file of an output. To its assembler it is a `writing.File`."""
+
+    staged: StagedFile
+    compressed: bool
+    target: Target
+    assembler: Assembler
+    # Where each fragment lies, and its note, if a later one may have columns that it lacks.
+    fragments: list[tuple[int, int, Any]] | None
+    note: Any = None
+
+    def write(self, data: bytes) -> None:
+        self.staged.write(gzip_member(data) if self.compressed else data)
+
+    def append(self, fragment: bytes) -> None:
+        if self.fragments is not None and fragment:
+            self.fragments.append((self.staged.size, self.staged.size + len(fragment), self.note))
+        self.staged.write(fragment)
+
+    def add(self, note: Any, data: bytes) -> None:
+        self.note = note
+        self.assembler.add(self, data, note)
+
+
+class FileOutlet:
+    def __init__(
+        self, output: Output, staging: Staging, tokens: Mapping[str, str], force: bool, check: Callable[[], None]
+    ) -> None:
+        self.output, self.staging, self.tokens, self.check_cancelled = output, staging, tokens, check
+        config = output.config
+        if_exists = "overwrite" if force and config.if_exists == "error" else str(config.if_exists)
+        self.destination = Destination(
+            output.path.folder, if_exists, config.unique_suffix_width, config.storage_options
+        )
+        self.around: Level | None = None
+        self.current: _File | None = None
+        self.finished: dict[str, tuple[Target, StagedFile]] = {}
+        if not output.path.per_file:
+            staging.check(self._path(self._only_target()), self.destination)
+
+    def _only_target(self) -> Target:
+        return (*ONE_FILE[:4], 1) if self.output.config.split else ONE_FILE
+
+    def _path(self, target: Target) -> str:
+        return self.output.path.render({**self.tokens, **file_values(target[2], target[3])}, target[4])
+
+    def add(self, note: Any, data: bytes) -> None:
+        """`note` is a target, and unless that only announces a file, the encoder's own note."""
+        target: Target = tuple(note[0])
+        if self.current is None or self.current.target != target:
+            self._close()
+            self.current = self._open(target)
+        if len(note) > 1:
+            self.current.add(note[1], data)
+
+    def _open(self, target: Target) -> _File:
+        name, writer, split = self._path(target), self.output.writer, self.output.config.split
+        if name in self.finished:
+            inputs = " and ".join(dict.fromkeys(each[2] for each in (self.finished[name][0], target)))
+            message = f"output '{self.output.config.name}': {name} would be written twice, from {inputs}"
+            raise DataError("E322", message, "tell them apart with `{source_path}` or `{document}`")
+        staged, compressed = self.staging.create(name, self.destination), self.output.path.compressed
+        if not isinstance(writer, FlatWriter):
+            return _File(staged, compressed, target, writer.assembler(), None)
+        assembler = writer.assembler(self.around, repeated=bool(split and not split.repeat_header and target[4] > 1))
+        return _File(staged, compressed, target, assembler, [] if writer.layout.extras else None)
+
+    def _close(self) -> None:
+        if self.current:
+            file, self.current = self._evened(self.current), None
+            file.assembler.finish(file)
+            if file.compressed and not file.staged.size:
+                file.staged.write(zlib.compress(b"", wbits=31))
+            file.staged.rest()
+            self.finished[file.staged.name] = file.target, file.staged
+
+    def _evened(self, file: _File) -> _File:
+        """A file whose later records had columns that earlier ones lacked is written again, with all of them."""
+        layouts = dict.fromkeys(tuple(note["columns"]) for _, _, note in file.fragments or ())
+        writer = self.output.writer
+        if len(layouts) < 2 or not isinstance(writer, FlatWriter):
+            return file
+        wanted = tuple(dict.fromkeys(name for layout in layouts for name in layout))
+        wider = self._open(file.target)
+        for start, end, note in file.fragments or ():
+            self.check_cancelled()
+            data = file.staged.read(start, end)
+            if tuple(note["columns"]) != wanted and file.compressed:
+                data = gzip_member(writer.widen(zlib.decompress(data, wbits=31), note, wanted))
+            elif tuple(note["columns"]) != wanted:
+                data = writer.widen(data, note, wanted)
+            wider.add({**note, "columns": wanted}, data)
+        file.staged.rest()
+        return wider
+
+    def mark(self) -> Rewind | None:
+        if not self.output.writer.rewindable:
+            return None
+        count, file = len(self.finished), self.current
+        size, fragments = (file.staged.size, len(file.fragments or ())) if file else (0, 0)
+        saved = file and structs.replace(file, assembler=copy.copy(file.assembler))
+
+        def rewind() -> None:
+            since = [self.finished.popitem()[1][1] for _ in range(len(self.finished) - count)]
+            for staged in (*since, *([self.current.staged] if self.current else [])):
+                if not saved or staged is not saved.staged:
+                    self.staging.discard(staged)
+            self.current = saved
+            if saved:
+                saved.staged.cut_back(size)
+                del (saved.fragments or [])[fragments:]
+
+        return rewind
+
+    def finish(self) -> list[StagedFile]:
+        if not (self.current or self.finished or self.output.path.per_file):
+            self.current = self._open(self._only_target())
+        self._close()
+        return [staged for _, staged in self.finished.values()]
+
+    def remove_stale(self) -> None:
+        """Remove the `split` parts that an earlier run wrote and this one did not."""
+        if not self.output.config.split or self.destination.if_exists != "overwrite":
+            return
+        wholes: dict[str, set[str]] = {}
+        for name, (target, _) in self.finished.items():
+            wholes.setdefault(self._path((*target[:4], 0)), set()).add(posixpath.basename(name))
+        written = {name for names in wholes.values() for name in names}
+        for whole in wholes:
+            is_part = self.output.path.part_names(whole).fullmatch
+
+            def is_stale(name: str, is_part: Callable[[str], object] = is_part) -> bool:
+                return bool(is_part(name)) and name not in written
+
+            self.staging.remove_stale(posixpath.dirname(whole), is_stale, self.destination)
+
+
+class PlainOutlet:
+    """Dead-letter files and the copies beside them. A frame's note is the path that its bytes are added to."""
+
+    around: Level | None = None
+
+    def __init__(self, staging: Staging, folders: list[str]) -> None:
+        self.staging, self.folders = staging, folders
+        self.files: dict[str, StagedFile] = {}
+        self.last: StagedFile | None = None
+
+    def add(self, note: Any, data: bytes) -> None:
+        if self.last is None or self.last.name != note:
+            if self.last:
+                self.last.rest()
+            if note in self.files:  # The same file was listed, and condemned, twice.
+                self.staging.discard(self.files[note])
+            folder = next((folder for folder in self.folders if note.startswith(folder)), "")
+            self.last = self.files[note] = self.staging.create(note, Destination(folder))
+        self.last.write(data)
+
+    def mark(self) -> Rewind | None:
+        return None
+
+    def finish(self) -> list[StagedFile]:
+        return list(self.files.values())
+
+    def remove_stale(self) -> None:
+        pass

@@ -1,0 +1,33 @@
+"""What the coordinator asks of a pool."""
+
+from typing import Protocol
+
+from clinker.exec.tasks import Link, Outcome, Task
+
+
+class Assignment(Link, Protocol):
+    """A task, and where everything that comes of it goes. Call its methods only from `submit` and `wait`."""
+
+    task: Task
+
+    def done(self, outcome: Outcome) -> None: ...
+
+    def died(self, how: str) -> None:
+        """The worker was lost: `how` completes "a worker ...". The coordinator will deal the task again."""
+
+
+class Pool(Protocol):
+    """Each worker makes one `Worker` from the job, and runs tasks on it one at a time."""
+
+    # Whether its tasks go on while the coordinator is busy.
+    works_meanwhile: bool
+
+    def has_room(self) -> bool: ...
+
+    def submit(self, assignment: Assignment) -> None: ...
+
+    def wait(self, seconds: float) -> None:
+        """Pass on what the workers have sent, waiting at most about this long for anything."""
+
+    def close(self) -> None:
+        """Stop whatever is running, at once. It may be called twice."""

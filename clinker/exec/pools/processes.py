@@ -1,0 +1,112 @@
+"""Worker processes on this machine.
+
+Each has a queue of its own, a duplex pipe that it shares only with the coordinator: a worker that is killed while it
+writes to a queue that all share would hang the others. The coordinator writes only to a worker that is waiting to
+read, so the two never block on each other.
+"""
+
+import pickle
+import signal
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from multiprocess.connection import Pipe, wait
+
+from clinker.exec.pools.base import Assignment
+from clinker.exec.pools.child import serve
+from clinker.exec.pools.spawning import WorkerProcess
+from clinker.exec.tasks import Frame, Job
+
+
+@dataclass(eq=False)
+class _Child:
+    process: WorkerProcess
+    queue: Any
+    assignment: Assignment | None = None
+    # It has not yet asked for the job, so it may not be reading.
+    is_starting: bool = True
+
+
+class ProcessPool:
+    works_meanwhile = True
+
+    def __init__(self, job: Job, size: int) -> None:
+        self.job, self.size = pickle.dumps(job), size
+        self.children: list[_Child] = []
+
+    def has_room(self) -> bool:
+        return sum(child.assignment is not None for child in self.children) < self.size
+
+    def submit(self, assignment: Assignment) -> None:
+        child = next((child for child in self.children if child.assignment is None), None) or self._start()
+        child.assignment = assignment
+        if not child.is_starting:
+            self._send(child, pickle.dumps(assignment.task))
+
+    def _start(self) -> _Child:
+        ours, theirs = Pipe()
+        child = _Child(WorkerProcess(target=serve, args=(theirs,), name="clinker-worker"), ours)
+        self.children.append(child)
+        # While our copy of its end stays open, a dead worker would look like a slow one.
+        with theirs:
+            child.process.start()
+        return child
+
+    @staticmethod
+    def _send(child: _Child, data: bytes) -> None:
+        with suppress(OSError):  # It is dead, and `wait` will find that out.
+            child.queue.send_bytes(data)
+
+    def wait(self, seconds: float) -> None:
+        ready = wait([child.queue for child in self.children], seconds)
+        for child in [child for child in self.children if child.queue in ready]:
+            try:
+                name, *arguments = pickle.loads(child.queue.recv_bytes())
+                if name == "send":
+                    channel, part, note = arguments
+                    arguments = [Frame(channel, part, child.queue.recv_bytes(), note)]
+            except (EOFError, OSError):
+                self._bury(child)
+            else:
+                self._answer(child, name, arguments)
+
+    def _answer(self, child: _Child, name: str, arguments: list[Any]) -> None:
+        assignment = child.assignment
+        assert assignment
+        if name == "ready":
+            child.is_starting = False
+            self._send(child, self.job)
+            self._send(child, pickle.dumps(assignment.task))
+        elif name == "fetch":
+            self._send(child, pickle.dumps(assignment.fetch(*arguments)))
+        else:
+            child.assignment = None if name == "done" else assignment
+            getattr(assignment, name)(*arguments)
+
+    def _bury(self, child: _Child) -> None:
+        code = self._end(child)
+        if child.assignment:
+            child.assignment.died(
+                f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with code {code}"
+            )
+
+    def _end(self, child: _Child) -> int:
+        """A worker holds nothing that outlives it, so there is nothing to ask it to tidy."""
+        code = 0
+        if child.process.pid is not None:
+            child.process.kill()
+            child.process.join()
+            code = child.process.exitcode
+            with suppress(ValueError):  # Somebody else has reaped it.
+                child.process.close()
+        child.queue.close()
+        self.children.remove(child)
+        return code or 0
+
+    def close(self) -> None:
+        for child in self.children:
+            if child.process.pid is not None:
+                child.process.kill()
+        while self.children:
+            self._end(self.children[-1])

@@ -1,0 +1,234 @@
+"""One run from start to finish: find the inputs, run the stages, publish. Its `with` block owns everything it starts."""
+
+import logging
+import os
+import posixpath
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Any
+
+from clinker.diagnostics import ClinkerError, ConfigError, Report
+from clinker.exec import shards
+from clinker.exec.arbitrator import LEAST_WORKER_SHARE, MIB, Allowance, Arbitrator, divide_memory, forced_hold
+from clinker.exec.coordinator import Coordinator
+from clinker.exec.delivery import Delivery
+from clinker.exec.ledger import Ledger
+from clinker.exec.machine import usable_cpus
+from clinker.exec.operators.dead_letters import dead_letter_path
+from clinker.exec.outlets import FileOutlet, Outlet, PlainOutlet
+from clinker.exec.parking import Parking
+from clinker.exec.pools.base import Pool
+from clinker.exec.results import Progress, Result
+from clinker.exec.tasks import Job, Piece
+from clinker.exec.worker import as_clinker_error
+from clinker.plan.model import COPIES, DEAD_LETTER_FILES, Plan
+from clinker.plan.paths import file_values
+from clinker.plan.variables import resolve_vars
+from clinker.storage.finding import find_files
+from clinker.storage.opening import InputFile
+from clinker.storage.publishing import Destination, Staging
+
+# Starting workers takes about as long as reading this much.
+_WORTH_WORKERS = 6 * MIB
+# Parked bytes cost little to spill, since the system caches the file, so the coordinator never holds many.
+_MOST_PARKED = 96 * MIB
+
+_log = logging.getLogger("clinker")
+
+
+@dataclass
+class RunOptions:
+    base: Path
+    workers: int | None = None
+    vars: Mapping[str, object] = field(default_factory=dict)
+    run_date: date | None = None
+    batch_id: str | None = None
+    memory_limit: int | None = None
+    spill_dir: str | None = None
+    force: bool = False
+    is_cancelled: Callable[[], bool] = bool
+    on_progress: Callable[[Progress], None] | None = None
+    # Only the command may do the work itself: a library call must leave its caller's process as it found it.
+    may_work_here: bool = False
+    # The address of a Dask scheduler, or a `Client`, to use in place of local workers.
+    scheduler: Any = None
+    # Takes the frames of an output, by name, in place of its files.
+    taps: Callable[[str, Arbitrator], Outlet] | None = None
+
+
+def execute(plan: Plan, options: RunOptions) -> Result:
+    with running(plan, options) as run:
+        for _ in run.steps():
+            pass
+        return run.publish()
+
+
+@contextmanager
+def running(plan: Plan, options: RunOptions) -> Iterator["Run"]:
+    try:
+        with ExitStack() as resources:
+            yield Run(plan, options, resources)
+    except BrokenPipeError:
+        raise
+    except (ClinkerError, OSError, MemoryError) as failure:
+        error = as_clinker_error(failure)
+        raise (error.of([each.redacted() for each in error.diagnostics]) if plan.errors.redact else error) from None
+
+
+class Run:
+    def __init__(self, plan: Plan, options: RunOptions, resources: ExitStack) -> None:
+        self.plan, self.options, self.resources = plan, options, resources
+        self.vars = resolve_vars(plan.vars, options.vars)
+        self.pipeline = _run_values(plan, options)
+        report = Report()
+        self.files = {name: self._find(name, report) for name in plan.sources}
+        self.shards, allowance = self._divide(report)
+        self.job = Job(plan, self.vars, self.pipeline, allowance, _log.getEffectiveLevel())
+
+        self.ledger = Ledger(plan, self.arbitrator, options.on_progress, options.is_cancelled)
+        self.ledger.warn([*plan.warnings, *report.warnings])
+        found = [file for name, files in self.files.items() if plan.sources[name].reader.reads_files for file in files]
+        self.ledger.files, self.ledger.bytes_total = len(found), sum(file.size for file in found)
+        self.staging = resources.enter_context(
+            Staging(options.base, {file.location for file in found}, allowance.spill_dir)
+        )
+        self.parking = Parking(self.arbitrator, plan.channels)
+        resources.callback(self.parking.close)
+        self.outlets = self._outlets()
+
+    def _find(self, name: str, report: Report) -> list[InputFile]:
+        source = self.plan.sources[name]
+        if not source.reader.reads_files:
+            return [InputFile(f"<source:{name}>", "", 0)]
+        return find_files(source.config, self.options.base, f"source '{name}'", report)
+
+    def _divide(self, report: Report) -> tuple[dict[str, list[list[Piece]]], Allowance]:
+        """Divide the input into shards, and the memory among processes."""
+        plan, options = self.plan, self.options
+        asked = options.workers or plan.threads or usable_cpus()
+        total = sum(shards.weight(file) for files in self.files.values() for file in files)
+        size = shards.shard_bytes(total, asked)
+        divided = {
+            name: list(shards.make_shards(plan.sources[name], files, size)) for name, files in self.files.items()
+        }
+        count = sum(map(len, divided.values()))
+        is_small = asked == 1 or count == 1 or total < _WORTH_WORKERS
+        self.works_here = options.may_work_here and is_small and not (shards.forced_shard_bytes() or options.scheduler)
+        largest = max(
+            (piece for each in divided.values() for shard in each for piece in shard),
+            key=lambda piece: piece.size,
+            default=None,
+        )
+        if asked > 1 and largest and largest.size > max(total // 2, 64 * MIB):
+            _log.info("%s cannot be divided, so it streams through one worker", largest.file.name)
+
+        limit, self.workers, warnings = divide_memory(
+            options.memory_limit or plan.memory.limit, 1 if self.works_here else min(asked, count)
+        )
+        report.warnings += warnings
+        spill_dir = options.spill_dir or (plan.memory.spill_dir and str(options.base / plan.memory.spill_dir))
+        if spill_dir and not (os.path.isdir(spill_dir) and os.access(spill_dir, os.W_OK | os.X_OK)):
+            raise ConfigError("E005", f"the spill folder {spill_dir} does not exist, or cannot be written")
+        share = max(limit // (self.workers + 1), LEAST_WORKER_SHARE)
+        own = limit if self.works_here else limit - share * self.workers
+        most_held = forced_hold() if self.works_here or forced_hold() is not None else min(_MOST_PARKED, own // 3)
+        cap = plan.memory.spill_cap
+        self.arbitrator = Arbitrator(Allowance(own, spill_dir, cap, most_held), above_start=not self.works_here)
+        return divided, Allowance(share, spill_dir, cap, forced_hold())
+
+    def _outlets(self) -> dict[int, Outlet]:
+        plan, options, pipeline = self.plan, self.options, self.pipeline
+        if options.taps:
+            return {
+                output.channel: options.taps(name, self.arbitrator) for name, output in plan.outputs.items()
+            } | self._dead_letter_outlets()
+        tokens = {key: pipeline[key] for key in ("execution_id", "batch_id")}
+        tokens |= {"timestamp": f"{pipeline['start_time']:%Y-%m-%dT%H-%M-%SZ}", "pipeline_hash": plan.digest}
+        for name, source in plan.sources.items():
+            tokens[f"source_name:{name}"] = file_values(source.config.path or "", 0)["source_file"]
+        outlets: dict[int, Outlet] = {
+            output.channel: FileOutlet(output, self.staging, tokens, options.force, self.ledger.pulse)
+            for output in plan.outputs.values()
+        }
+        return outlets | self._dead_letter_outlets()
+
+    def _dead_letter_paths(self) -> list[str]:
+        return (
+            sorted({dead_letter_path(self.plan, name) for name in ("", *self.plan.sources)})
+            if self.plan.keeps_going
+            else []
+        )
+
+    def _dead_letter_outlets(self) -> dict[int, Outlet]:
+        paths = self._dead_letter_paths()
+        for path in paths:
+            self.staging.check(path, Destination(posixpath.dirname(path)))
+        folders = sorted(map(posixpath.dirname, paths), key=len, reverse=True)
+        return {channel: PlainOutlet(self.staging, folders) for channel in (DEAD_LETTER_FILES, COPIES)}
+
+    def _pool(self) -> Pool:
+        if self.works_here:
+            from clinker.exec.pools.inline import InlinePool
+
+            return InlinePool(self.job, self.arbitrator)
+        from clinker.exec.pools.processes import ProcessPool
+
+        return ProcessPool(self.job, self.workers)
+
+    def steps(self) -> Iterator[None]:
+        delivery = Delivery(self.plan, self.outlets, self.parking)
+        coordinator = Coordinator(self.plan, self.shards, self.parking, delivery, self.ledger)
+        self.ledger.pulse()
+        pool = self._pool()
+        self.resources.callback(pool.close)
+        for _ in coordinator.steps(pool):
+            self.ledger.pulse()
+            yield
+        pool.close()
+        self.ledger.close()
+
+    def publish(self) -> Result:
+        exceeded = self.ledger.exceeded_threshold()
+        outlets = [] if exceeded else [self.outlets[output.channel] for output in self.plan.outputs.values()]
+        outputs = [file for outlet in outlets for file in outlet.finish()]
+        letters, copies = self.outlets[DEAD_LETTER_FILES].finish(), self.outlets[COPIES].finish()
+        files = [*copies, *letters, *outputs]
+        if twice := next(_repeats(file.name for file in files), None):
+            raise ConfigError("E322", f"two outputs would write {twice}")
+        self.ledger.pulse("publishing")
+        self.staging.publish(files)
+        for outlet in outlets:
+            outlet.remove_stale()
+        for path in self._dead_letter_paths():
+            folder, name = posixpath.split(path)
+            if all(file.name != path for file in letters):
+                self.staging.remove_stale(folder, name.__eq__, Destination(folder))
+            self.staging.clear(f"{path}.d", [file.name for file in copies])
+        if exceeded:
+            raise exceeded
+        return self.ledger.result([file.name for file in outputs], [file.name for file in letters], self.workers)
+
+
+def _repeats(names: Iterator[str]) -> Iterator[str]:
+    seen = set()
+    for name in map(posixpath.normpath, names):
+        if name in seen:
+            yield name
+        seen.add(name)
+
+
+def _run_values(plan: Plan, options: RunOptions) -> dict[str, Any]:
+    """`$pipeline`."""
+    now = datetime.now(UTC).replace(tzinfo=None)
+    identifiers = {"execution_id": _uuid7(), "batch_id": options.batch_id or _uuid7()}
+    return {"name": plan.name, "start_time": now, "run_date": options.run_date or now.date(), **identifiers}
+
+
+def _uuid7() -> str:
+    bits = (time.time_ns() // 1_000_000) << 80 | int.from_bytes(os.urandom(10))
+    return str(uuid.UUID(int=bits & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62))

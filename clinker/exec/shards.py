@@ -1,0 +1,66 @@
+"""Dividing a source's files into shards: runs of whole documents."""
+
+import os
+from collections.abc import Iterator
+
+from clinker.diagnostics import ConfigError, DataError
+from clinker.exec.tasks import Piece
+from clinker.plan.model import Source
+from clinker.storage.opening import InputFile, open_input
+
+SHARD_VARIABLE = "CLINKER_SHARD_BYTES"
+
+# Large enough that dealing a task costs nothing beside doing it; small enough that workers finish together.
+_SMALLEST, _LARGEST = 256 * 1024, 4 * 1024 * 1024
+_SHARDS_A_WORKER = 24
+# What opening a file costs, in bytes of reading, and how much compressed files grow. Both are guesses.
+_FILE_COST, _EXPANSION = 4096, 5
+# However small the shards are told to be, ranges stay few.
+_MOST_TINY_RANGES, _TINY_RANGE = 48, 64 * 1024
+
+
+def forced_shard_bytes() -> int | None:
+    text = os.environ.get(SHARD_VARIABLE, "")
+    if text and not (text.isascii() and text.isdigit() and int(text)):
+        raise ConfigError("E005", f"{SHARD_VARIABLE} must be a number of bytes, not {text!r}")
+    return int(text) if text else None
+
+
+def weight(file: InputFile) -> int:
+    return _FILE_COST + file.size * (1 if file.can_seek else _EXPANSION)
+
+
+def shard_bytes(total_weight: int, workers: int) -> int:
+    return forced_shard_bytes() or min(max(total_weight // (workers * _SHARDS_A_WORKER), _SMALLEST), _LARGEST)
+
+
+def make_shards(source: Source, files: list[InputFile], size: int) -> Iterator[list[Piece]]:
+    """At least one shard, even of no files. A range is always a shard by itself."""
+    shard: list[Piece] = []
+    filled = 0
+    for number, file in enumerate(files):
+        ranges = _ranges(source, file, number, size)
+        if shard and (ranges or filled + weight(file) > size):
+            yield shard
+            shard, filled = [], 0
+        yield from ([piece] for piece in ranges)
+        if not ranges:
+            shard.append(Piece(file, number))
+            filled += weight(file)
+    if shard or not files:
+        yield shard
+
+
+def _ranges(source: Source, file: InputFile, number: int, size: int) -> list[Piece]:
+    """Even ranges. The workers find where the documents in them start, so the coordinator reads only the head."""
+    size = max(size, min(file.size // _MOST_TINY_RANGES, _TINY_RANGE), 64)
+    if file.size < 2 * size or source.whole_files or not file.can_seek or not source.reader.document_start:
+        return []
+    try:
+        with open_input(file, lambda _: None) as opened:
+            head = opened.read(4096)
+    except DataError:  # A worker will meet the same fault, and knows what to do about it.
+        return []
+    if not source.reader.can_cut(head):
+        return []
+    return [Piece(file, number, start, start + size, is_exact=not start) for start in range(0, file.size, size)]

@@ -1,0 +1,43 @@
+"""What a caller can change about a pipeline without editing it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from clinker.config.model import OutputNode, PipelineConfig, SourceNode
+from clinker.diagnostics import Report, did_you_mean
+from clinker.formats.writing import Writer
+from clinker.plan.wiring import default_output
+
+RECORDS_OUTPUT = "(records)"
+
+
+@dataclass(frozen=True)
+class Overrides:
+    inputs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    redact: bool = False
+    # A writer for every output in place of its own. The outputs then have no files.
+    writer: type[Writer] | None = None
+    # The one node, or port, whose records are wanted. Every other output is dropped.
+    only: str | None = None
+
+    def apply(self, config: PipelineConfig, faulty: set[str], report: Report) -> None:
+        config.error_handling.redact |= self.redact
+        sources = {node.name: node.config for node in config.nodes if isinstance(node, SourceNode)}
+        outputs = {node.name: node for node in config.nodes if isinstance(node, OutputNode)}
+        for kind, given, known in (("source", self.inputs, sources), ("output", self.outputs, outputs)):
+            for name in sorted(given.keys() - known.keys() - faulty):
+                report.add("E004", f"the pipeline has no {kind} `{name}`", hint=did_you_mean(name, known))
+        for name in self.inputs.keys() & sources.keys():
+            source, paths = sources[name], [os.fspath(path) for path in self.inputs[name]]
+            source.glob = source.regex = None
+            source.path, source.paths = (paths[0], None) if len(paths) == 1 else (None, paths)
+        for name in self.outputs.keys() & outputs.keys():
+            outputs[name].config.path = os.fspath(self.outputs[name])
+        if self.only is not None:
+            kept = outputs.get(self.only) or default_output(RECORDS_OUTPUT, self.only)
+            config.nodes = [*(node for node in config.nodes if not isinstance(node, OutputNode)), kept]
+        if self.writer:
+            for output in outputs.values():
+                output.config.path, output.config.split = "-", None
