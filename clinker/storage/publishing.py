@@ -1,4 +1,7 @@
-"""All or nothing: outputs are built under hidden names, and appear by rename once the whole run has succeeded."""
+"""All or nothing: outputs are built under hidden names, and appear by rename once the whole run has succeeded.
+
+An output to a URL is built in the scratch folder. All of those are uploaded before the first is committed.
+"""
 
 import errno
 import fcntl
@@ -8,7 +11,7 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
@@ -17,6 +20,7 @@ from typing import Any, BinaryIO, Self
 from msgspec import Struct
 
 from clinker.diagnostics import ConfigError
+from clinker.storage import remote, uploading
 
 STANDARD_OUTPUT = "-"
 STAGING_FOLDER = re.compile(r"\.clinker-[0-9a-f]{16}")
@@ -95,17 +99,19 @@ class Staging:
         """Refuse a path that must not, or cannot, be written."""
         if name == STANDARD_OUTPUT:
             return
-        path = self.locate(name)
-        if destination.if_exists == "overwrite" and str(path) in self.inputs:
-            raise ConfigError("E434", f"the output {name} is also an input", "write to another path")
-        if path.is_dir():
-            raise ConfigError("E433", f"the output {name} is a folder", "name a file")
-        if destination.if_exists == "error" and path.exists():
+        is_url, shown = remote.is_url(name), remote.public_name(name)
+        if is_url:
+            remote.check_url(name, destination.storage_options)
+        if destination.if_exists == "overwrite" and self._identity(name) in self.inputs:
+            raise ConfigError("E434", f"the output {shown} is also an input", "write to another path")
+        if name.endswith("/") or (not is_url and self.locate(name).is_dir()):
+            raise ConfigError("E433", f"the output {shown} is a folder", "name a file")
+        if destination.if_exists == "error" and self._is_taken(name, destination):
             raise _exists(name)
 
     def create(self, name: str, destination: Destination) -> StagedFile:
         self.check(name, destination)
-        if self._is_stream(name):
+        if self._is_stream(name) or remote.is_url(name):
             near = Path(self.scratch or tempfile.gettempdir())
         else:
             near = self.locate(name).parent
@@ -125,15 +131,20 @@ class Staging:
     def publish(self, files: list[StagedFile]) -> list[str]:
         """Put files in place, and return their final names."""
         streams = [file for file in files if self._is_stream(file.name)]
-        regular = [file for file in files if not self._is_stream(file.name)]
+        regular = [file for file in files if not (self._is_stream(file.name) or remote.is_url(file.name))]
         # Whatever can fail comes before the first rename.
         for file in regular:
             file.sync()
+        uploads = [(file, self._upload(file)) for file in files if remote.is_url(file.name)]
         for file in streams:
             self._pour(file)
         folders = {self.locate(file.name).parent for file in regular}
         for folder in folders:
             folder.mkdir(parents=True, exist_ok=True)
+        for file, upload in uploads:
+            while not upload.commit():
+                upload = self._upload(file, taken=upload.url)
+            file.name = remote.public_name(upload.url)
         for file in regular:
             self._rename(file)
         for folder in folders:
@@ -144,6 +155,13 @@ class Staging:
 
     def remove_stale(self, folder: str, is_stale: Callable[[str], object], destination: Destination) -> None:
         """Remove the files directly in a folder whose names an earlier run made."""
+        if remote.is_url(folder):
+
+            def is_doomed(url: str) -> object:
+                return is_stale(url.rpartition("/")[2]) and url not in self.inputs
+
+            uploading.remove(folder, destination.storage_options, is_doomed, depth=1)
+            return
         with suppress(FileNotFoundError):
             for path in self.locate(folder).iterdir():
                 if is_stale(path.name) and path.is_file() and str(path) not in self.inputs:
@@ -151,13 +169,37 @@ class Staging:
 
     def clear(self, folder: str, keep: Collection[str]) -> None:
         """Remove a folder of ours and all below it, except the files named."""
-        kept = {str(self.locate(name)) for name in keep}
+        kept = set(map(self._identity, keep))
+        if remote.is_url(folder):
+            uploading.remove(
+                folder, {}, lambda url: remote.public_name(url) not in kept and url not in self.inputs, None
+            )
+            return
         for parent, _, names in os.walk(self.locate(folder), topdown=False):
             for name in names:
                 if (path := os.path.join(parent, name)) not in kept and path not in self.inputs:
                     Path(path).unlink(missing_ok=True)
             with suppress(OSError):
                 os.rmdir(parent)
+
+    def _identity(self, name: str) -> str:
+        """What `InputFile.location` would be."""
+        return name if remote.is_url(name) else str(self.locate(name))
+
+    def _is_taken(self, name: str, destination: Destination) -> bool:
+        return (
+            uploading.exists(name, destination.storage_options) if remote.is_url(name) else self.locate(name).exists()
+        )
+
+    def _upload(self, file: StagedFile, taken: str = "") -> uploading.Upload:
+        destination = file.destination
+        exclusive = destination.if_exists != "overwrite"
+        free = (name for name in _names_for(file) if name != taken and not self._is_taken(name, destination))
+        upload = uploading.Upload(next(free) if exclusive else file.name, destination.storage_options, exclusive)
+        self._exits.callback(upload.discard)
+        file.rest()
+        upload.send(file.path)
+        return upload
 
     def _is_stream(self, name: str) -> bool:
         """Standard output, a pipe or a device is written to, and never replaced."""
@@ -178,18 +220,10 @@ class Staging:
             return sys.stdout.flush()
 
     def _rename(self, file: StagedFile) -> None:
-        destination = file.destination
-        if destination.if_exists == "overwrite":
+        if file.destination.if_exists == "overwrite":
             os.replace(file.path, self.locate(file.name))
-            return
-        stem, extension = split_extension(file.name)
-        for number in count():
-            name = f"{stem}-{number:0{destination.suffix_width}d}{extension}" if number else file.name
-            if _claim(file.path, self.locate(name)):
-                file.name = name
-                return
-            if destination.if_exists == "error":
-                raise _exists(name)
+        else:
+            file.name = next(name for name in _names_for(file) if _claim(file.path, self.locate(name)))
 
     def _folder_in(self, parent: Path) -> Path:
         """A hidden folder that stays locked while this process lives, so that others can tell it from a dead run's."""
@@ -217,8 +251,19 @@ def split_extension(name: str) -> tuple[str, str]:
     return stem, extension + ".gz" * name.endswith(".gz")
 
 
+def _names_for(file: StagedFile) -> Iterator[str]:
+    """The names to try, in turn, for a file that must not replace another."""
+    yield file.name
+    if file.destination.if_exists == "error":
+        raise _exists(file.name)
+    stem, extension = split_extension(file.name)
+    for number in count(1):
+        yield f"{stem}-{number:0{file.destination.suffix_width}d}{extension}"
+
+
 def _exists(name: str) -> ConfigError:
-    return ConfigError("E433", f"the output {name} exists, and `if_exists` is `error`", "`--force` overwrites it")
+    message = f"the output {remote.public_name(name)} exists, and `if_exists` is `error`"
+    return ConfigError("E433", message, "`--force` overwrites it")
 
 
 def _claim(staged: Path, path: Path) -> bool:

@@ -1,0 +1,109 @@
+"""gzip, bzip2 and xz, read by offset. Memory holds a block, however much the data expands."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from clinker.storage.ranges import DamageError, ReadAt, chunks
+
+HEAD_BYTES = 10
+# zlib copies the input that it has not used after every call, so it is fed little at a time.
+FEED_BYTES = 1 << 16
+_BLOCK_BYTES = 1 << 18
+# `xz -9` needs 65 MiB; a header may ask for 4 GiB.
+_MOST_XZ_MEMORY = 1 << 28
+
+_MAGIC = re.compile(rb"(?P<gz>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)")
+_SUFFIXES = {"gz": "gz", "tgz": "gz", "bz2": "bz2", "tbz2": "bz2", "xz": "xz", "txz": "xz"}
+
+
+def compression_of(name: str, head: bytes) -> str | None:
+    """What the first `HEAD_BYTES` show. Failing that, what the name claims, so that damage is not read as text."""
+    if found := _MAGIC.match(head):
+        return found.lastgroup
+    return compression_by_name(name) if head else None
+
+
+def compression_by_name(name: str) -> str | None:
+    _, dot, suffix = name.rpartition(".")
+    return _SUFFIXES.get(suffix.lower()) if dot else None
+
+
+def decompress(method: str, packed: Iterable[bytes]) -> Iterator[bytes]:
+    """The content of one or more streams that stand end to end, perhaps padded with zeros."""
+    new_engine, errors = _engine(method)
+    engine = new_engine()
+    for chunk in packed:
+        for start in range(0, len(chunk), FEED_BYTES):
+            data, has_more = chunk[start : start + FEED_BYTES], False
+            while data or has_more:
+                if engine.eof:
+                    if not (data := data.lstrip(b"\0")):
+                        break
+                    engine = new_engine()
+                try:
+                    block = engine.decompress(data, _BLOCK_BYTES)
+                except errors as error:
+                    raise DamageError(f"the {method} data is damaged ({error})") from None
+                data = engine.unused_data if engine.eof else getattr(engine, "unconsumed_tail", b"")
+                has_more = len(block) == _BLOCK_BYTES
+                if block:
+                    yield block
+    if not engine.eof:
+        raise DamageError(f"the {method} data is cut short")
+
+
+def _engine(method: str) -> tuple[Callable[[], Any], type[Exception]]:
+    if method == "bz2":
+        import bz2
+
+        return bz2.BZ2Decompressor, OSError
+    if method in ("xz", "lzma"):
+        import lzma
+
+        return lambda: lzma.LZMADecompressor(memlimit=_MOST_XZ_MEMORY), lzma.LZMAError
+    return lambda: zlib.decompressobj(31 if method == "gz" else -15), zlib.error
+
+
+class _Cursor(Struct):
+    blocks: Iterator[bytes]
+    start: int = 0
+    block: bytes = b""
+
+    def reach(self, offset: int) -> bool:
+        while offset >= self.start + len(self.block):
+            if (block := next(self.blocks, None)) is None:
+                return False
+            self.start, self.block = self.start + len(self.block), block
+        return True
+
+
+class Rewinder:
+    """Reads by offset what can only be made from its beginning.
+
+    Going back means starting again. With several cursors, each of that many passes keeps its own place instead.
+    """
+
+    def __init__(self, start: Callable[[], Iterator[bytes]], most_cursors: int = 1) -> None:
+        self._start, self._most_cursors = start, most_cursors
+        self._cursors: list[_Cursor] = []
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        cursor, pieces, end = self._take_cursor(offset), [], offset + size
+        while offset < end and cursor.reach(offset):
+            pieces.append(cursor.block[offset - cursor.start : end - cursor.start])
+            offset += len(pieces[-1])
+        # Only now, since an error ends a cursor's generator, which would then look like the end of the data.
+        self._cursors = [cursor, *self._cursors][: self._most_cursors]
+        return b"".join(pieces)
+
+    def _take_cursor(self, offset: int) -> _Cursor:
+        behind = [(cursor.start, index) for index, cursor in enumerate(self._cursors) if cursor.start <= offset]
+        return self._cursors.pop(max(behind)[1]) if behind else _Cursor(self._start())
+
+
+def unpacked(method: str, packed: ReadAt) -> ReadAt:
+    return Rewinder(lambda: decompress(method, chunks(packed, FEED_BYTES))).read_at

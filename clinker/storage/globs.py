@@ -1,0 +1,111 @@
+"""Globs: `*`, `?` and `[...]` stay inside one name, dot files included, and `**` stands for any number of folders.
+
+The standard library's `glob` would pass silently over a folder that it cannot read, and go round a loop of links.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+
+from clinker.diagnostics import ResourceError
+from clinker.storage.publishing import STAGING_FOLDER
+
+_MAGIC = re.compile(r"[*?\[]")
+_PIECE = re.compile(r"\*+|\?|\[(!?+)(.[^\]]*)\]|.", re.DOTALL)
+
+
+def has_magic(text: str) -> bool:
+    return _MAGIC.search(text) is not None
+
+
+def split_literal(pattern: str) -> tuple[str, str]:
+    """The leading folders that hold no wildcard, with their last `/`, and the rest."""
+    magic = _MAGIC.search(pattern)
+    end = pattern.rfind("/", 0, magic.start() if magic else None) + 1
+    return pattern[:end], pattern[end:]
+
+
+def compile_glob(pattern: str) -> re.Pattern[str]:
+    """A regex to match whole paths with. Raises `re.error` for a bad glob."""
+    *folders, last = pattern.split("/")
+    steps = ["(?:[^/]*/)*" if folder == "**" else f"{_translate(folder)}/" for folder in folders]
+    return re.compile("".join(steps) + (".*" if last == "**" else _translate(last)), re.DOTALL)
+
+
+def _translate(name: str) -> str:
+    pieces = []
+    for piece in _PIECE.finditer(name):
+        if piece[0].startswith("**"):
+            raise re.error("`**` must stand alone between slashes, as in `in/**/*.csv`")
+        if piece[0] == "[":
+            raise re.error("a `[` is not closed; a literal one is written `[[]`")
+        if piece[2]:
+            listed = re.escape(piece[2]).replace(r"\-", "-")
+            pieces.append(f"[^/{listed}]" if piece[1] else f"[{listed}]")
+        else:
+            pieces.append({"*": "[^/]*", "?": "[^/]"}.get(piece[0]) or re.escape(piece[0]))
+    return "".join(pieces)
+
+
+def expand(base: str, pattern: str) -> list[str]:
+    """The paths that may match a glob, each once, in no order. A last step without wildcards is not looked for."""
+    folder, rest = split_literal(pattern)
+    *steps, last = rest.split("/")
+    if last == "**":
+        steps, last = [*steps, "**"], "*"
+    folders = [folder]
+    for step in steps:
+        folders = list(dict.fromkeys(found for folder in folders for found in _folders(base, folder, step)))
+    if not has_magic(last):
+        return [folder + last for folder in folders]
+    matches = compile_glob(last).fullmatch
+    return [folder + entry.name for folder in folders for entry in _entries(base, folder) if matches(entry.name)]
+
+
+def walk(base: str, recursive: bool) -> Iterator[str]:
+    """The files in or below a folder, without following any link."""
+    folders = [""]
+    while folders:
+        for entry in _entries(base, folder := folders.pop()):
+            if entry.is_file(follow_symlinks=False):
+                yield folder + entry.name
+            elif recursive and entry.is_dir(follow_symlinks=False):
+                folders.append(f"{folder}{entry.name}/")
+
+
+def _folders(base: str, folder: str, step: str) -> Iterator[str]:
+    if step == "**":
+        yield from _tree(base, folder)
+    elif has_magic(step):
+        matches = compile_glob(step).fullmatch
+        yield from (f"{folder}{entry.name}/" for entry in _subfolders(base, folder) if matches(entry.name))
+    else:
+        yield f"{folder}{step}/"
+
+
+def _tree(base: str, top: str) -> Iterator[str]:
+    """A folder and all below it. One that a link also leads to comes once, under its own name if it has one here."""
+    seen: set[str] = set()
+    folders, links = [top], list[str]()
+    while folders or links:
+        folder = folders.pop() if folders else links.pop(links.index(min(links)))
+        if (real := os.path.realpath(os.path.join(base, folder))) not in seen:
+            seen.add(real)
+            yield folder
+            for entry in _subfolders(base, folder):
+                (links if entry.is_symlink() else folders).append(f"{folder}{entry.name}/")
+
+
+def _subfolders(base: str, folder: str) -> list[os.DirEntry[str]]:
+    entries = _entries(base, folder)
+    return [entry for entry in entries if (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir())]
+
+
+def _entries(base: str, folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(os.path.join(base, folder)) as entries:
+            return [entry for entry in entries if not STAGING_FOLDER.fullmatch(entry.name)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise ResourceError("E430", f"cannot list the folder {folder or '.'}: {error.strerror}") from None
