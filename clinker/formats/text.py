@@ -1,13 +1,26 @@
-"""Character encodings, as every reader treats them."""
+"""Character encodings, as every reader treats them, and reading a file as text."""
 
 import codecs
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
 
-from clinker.diagnostics import Report
+from clinker.diagnostics import DataError, Report
+from clinker.formats.reading import Input
 from clinker.formats.settings import ReadSettings, WriteSettings
 
 Encoding = str
 
 ENCODING_HINT = "set `options.encoding` to the file's encoding, such as `cp1252` or `latin-1`"
+# About a batch of ordinary rows.
+CHUNK_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 16
+
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 
 def codec_name(encoding: str) -> str | None:
@@ -29,3 +42,81 @@ def check_encoding(settings: ReadSettings | WriteSettings, report: Report) -> No
         if (name := codec_name(options.encoding)) is None:
             report.add("E005", f"unknown encoding `{options.encoding}`", options.encoding, "name any Python codec")
         options.encoding = name
+
+
+class TextFile:
+    """A file as text without its byte order mark. `head` is its beginning, for guessing how it is laid out."""
+
+    def __init__(self, source: Input, file: BinaryIO, encoding: str | None) -> None:
+        self.source, self.file = source, file
+        head = b""
+        while len(head) < _HEAD_BYTES and (more := file.read(_HEAD_BYTES - len(head))):
+            head += more
+        self.codec, self.offset = _codec_for(head, encoding)
+        self._unread = head[self.offset :]
+        try:
+            self.head = self._unread.decode(self.codec, "replace")
+        except UnicodeError:
+            raise self._undecodable(self.offset) from None
+        if encoding is None and not self.offset and bytes(2) in (head[0:4:2], head[1:4:2]):
+            raise source.error("byte 0", "this looks like UTF-16 with no byte order mark", ENCODING_HINT, "E402")
+
+    def chunks(self) -> Iterator[str]:
+        """The whole text, once. All that comes before an undecodable byte is given before that is an error."""
+        decoder = codecs.getincrementaldecoder(self.codec)()
+        while True:
+            data, self._unread = self._unread[:CHUNK_BYTES], self._unread[CHUNK_BYTES:]
+            data = data or self.file.read(CHUNK_BYTES)
+            state = decoder.getstate()
+            try:
+                text = decoder.decode(data, final=not data)
+            except UnicodeDecodeError as error:
+                good = len(data) - len(error.object) + error.start
+                decoder.setstate(state)
+                yield decoder.decode(data[: max(good, 0)])
+                raise self._undecodable(self.offset + good) from None
+            except UnicodeError:
+                raise self._undecodable(self.offset) from None
+            yield text
+            if not data:
+                return
+            self.offset += len(data)
+
+    def _undecodable(self, offset: int) -> DataError:
+        return self.source.error(f"byte {offset}", f"the text is not valid {self.codec}", ENCODING_HINT, "E402")
+
+
+def _codec_for(head: bytes, encoding: str | None) -> tuple[str, int]:
+    """The codec, and the size of the byte order mark. The mark outranks `encoding`, so a folder may mix files."""
+    for mark, codec in _WIDE_MARKS.items():
+        if head.startswith(mark):
+            return codec, len(mark)
+    if head.startswith(codecs.BOM_UTF8):
+        is_utf8 = "\ufffd" not in head.decode(errors="replace")[:-1]
+        return "utf-8" if is_utf8 else encoding or "utf-8", len(codecs.BOM_UTF8)
+    if encoding in ("utf-16", "utf-32"):
+        return f"{encoding}-{'be' if head[:1] == bytes(1) else 'le'}", 0
+    return "utf-8" if encoding in (None, "utf-8-sig") else str(encoding), 0
+
+
+def whole_lines(chunks: Iterable[str], limit: int, *, at_cr: bool) -> Iterator[str]:
+    """Regroup text into blocks that end at a line's end. With `at_cr`, a lone CR ends a line too.
+
+    A last line gets its LF. A line that passes `limit` is given as far as it got, for the caller to refuse.
+    """
+    held: list[str] = []
+    size = 0
+    for chunk in filter(None, chunks):
+        # A CR at the very end may be half of a CRLF.
+        end = max(chunk.rfind("\n"), chunk.rfind("\r", 0, -1) if at_cr else -1) + 1
+        if end or (at_cr and held and held[-1].endswith("\r")):
+            yield "".join([*held, chunk[:end]])
+            held, size = [], 0
+        held.append(chunk[end:])
+        size += len(held[-1])
+        if size > limit + 1:
+            yield "".join([*held, "\n"])
+            return
+    # DOS marks the end of a file with Ctrl-Z.
+    if last := "".join(held).rstrip("\x1a"):
+        yield last + "\n"

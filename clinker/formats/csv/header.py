@@ -1,0 +1,75 @@
+"""Finding a file's delimiter and header, and the cell that each column reads."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
+
+from msgspec import structs
+
+from clinker.formats.csv.rows import Syntax, is_blank, lines_of
+
+_DELIMITERS = ",;\t|"
+_ROWS_SEARCHED = 20
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t|]*(?:\r|\n|\Z)', re.IGNORECASE)
+
+# How well a row serves as the first: 0 if it cannot be, and more for a better fit.
+Fit = Callable[[list[str]], int]
+
+
+def find_start(head: str, syntax: Syntax, fit: Fit | None, *, guess: bool) -> tuple[Syntax, int]:
+    """The syntax, with its delimiter guessed if `guess` allows, and the line of the first row that fits.
+
+    If no row does, the file starts at its first row.
+    """
+    first = 1
+    if declared := _SEPARATOR_LINE.match(head):
+        head, first = head[declared.end() :].removeprefix("\n" * declared[0].endswith("\r")), 2
+        if guess and declared[1] != syntax.quote:
+            syntax, guess = structs.replace(syntax, delimiter=declared[1]), False
+    delimiters = _likely_delimiters(head, syntax) if guess else [syntax.delimiter]
+    candidates = [structs.replace(syntax, delimiter=delimiter) for delimiter in delimiters]
+    best, rank = (candidates[0], first), None
+    for candidate in candidates if fit else ():
+        for line, row in _first_rows(head, candidate, first):
+            if fit and (score := fit(row)):
+                if rank is None or (line, -score) < rank:
+                    best, rank = (candidate, line), (line, -score)
+                break
+    return best
+
+
+def _first_rows(head: str, syntax: Syntax, first: int) -> Iterator[tuple[int, list[str]]]:
+    rows = syntax.numbered(lines_of(head), first)
+    return islice(((line, row) for line, row in rows if not is_blank(row)), _ROWS_SEARCHED)
+
+
+def _likely_delimiters(head: str, syntax: Syntax) -> list[str]:
+    """Those that occur, the likeliest first: a comma in the first line, or else what that line has most of."""
+    lines = (line.rstrip("\r\n") for line in lines_of(head))
+    filled = (line for line in lines if line.strip(_DELIMITERS + " ") and not (syntax.skips and syntax.skips(line)))
+    unquoted = "".join(next(filled, "").split(syntax.quote)[::2])
+    present = [mark for mark in _DELIMITERS if (mark == "," or mark in head) and mark != syntax.quote]
+    return sorted(present, key=lambda mark: (mark != "," or "," not in unquoted, -unquoted.count(mark)))
+
+
+def positions_by_name(fields: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Where each field stands among a header's names. Case is ignored if that leaves one field and one name."""
+    exact = {name: position for position, name in enumerate(names)}
+    missing = {field for field in fields if field not in exact}
+    if missing:
+        spare = [name for name in exact if name not in fields]
+        folded = Counter(name.strip().casefold() for name in (*missing, *spare))
+        by_fold = {name.casefold(): exact[name] for name in spare}
+        for field in missing:
+            if folded[key := field.strip().casefold()] == 2 and key in by_fold:
+                exact[field] = by_fold[key]
+    return [exact.get(field) for field in fields]
+
+
+def positions_in_order(fields: Sequence[str]) -> list[int]:
+    """Without a header: `col_N` stands at N, and other fields take the free positions in turn."""
+    taken = {field: int(field[4:]) for field in fields if re.fullmatch("col_[0-9]{1,9}", field)}
+    free = (position for position in count() if position not in set(taken.values()))
+    others = dict(zip(dict.fromkeys(field for field in fields if field not in taken), free, strict=False))
+    return [(taken | others)[field] for field in fields]

@@ -1,0 +1,166 @@
+"""Reading CSV.
+
+A row is pushed as the cells of the declared columns, in their order, and then those of the extras, whose names are
+the level's `constants`. Most files are in that order already, and their rows go on as they were split.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from operator import itemgetter
+from typing import Annotated
+
+from msgspec import Meta
+
+from clinker.diagnostics import Report, shown
+from clinker.documents import DOCUMENT, Level, Row
+from clinker.formats.binding import bound_fields, hidden_names, refuse_envelope, refuse_hidden
+from clinker.formats.csv.header import Fit, find_start, positions_by_name, positions_in_order
+from clinker.formats.csv.rows import Syntax, is_blank, read_rows
+from clinker.formats.lines import Batch, LineOptions, LineReader, Rejection, malformed, push_document
+from clinker.formats.reading import BODY, Input, Reader, Receiver, Table
+from clinker.formats.settings import ReadSettings
+from clinker.formats.text import TextFile
+from clinker.values import Type
+
+Character = Annotated[str, Meta(pattern=r"^[^\r\n]\Z", description="one character")]
+
+
+class CsvOptions(LineOptions, kw_only=True):
+    delimiter: Character | None = None
+    quote_char: Character = '"'
+    has_header: bool = True
+
+
+class DelimitedReader(LineReader):
+    """The base of the plain and the multi-record reader."""
+
+    Options = CsvOptions
+
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        super().__init__(settings, report)
+        self.syntax = Syntax(str(self.options.delimiter or ","), str(self.options.quote_char), self.skips)
+        if self.syntax.delimiter == self.syntax.quote:
+            report.add("E005", f"{self.label}: `delimiter` and `quote_char` must differ", self.options.at())
+
+    def rows(self, text: TextFile, fit: Fit | None, *, guess: bool = True) -> Iterator[Batch]:
+        """The file's rows, from the first that fits."""
+        syntax, line = find_start(text.head, self.syntax, fit, guess=guess and self.options.delimiter is None)
+        return read_rows(text, syntax, self.options.max_record_bytes, line)
+
+
+class CsvReader(DelimitedReader):
+    unknown_section = None
+
+    @classmethod
+    def create(cls, settings: ReadSettings, report: Report) -> Reader:
+        return cls(settings, report)
+
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        super().__init__(settings, report)
+        refuse_envelope(settings, report)
+        columns = self.columns or []
+        self.fields = [column.field for column in columns]
+        self.needed = [not column.kinds.nullable and column.default is None for column in columns]
+        if self.columns is None:
+            every_field = "dict(zip(level.constants, row))"
+            self.tables[BODY] = Table([], every_field, open=Type.STRING | Type.NULL, all_named=True)
+        else:
+            extras = f"(dict(zip(level.constants, row[{len(columns)}:])) if level.constants else None)"
+            self.tables[BODY] = Table(bound_fields(columns, lambda index, _: f"row[{index}]"), extras)
+
+    def read_text(self, text: TextFile, receiver: Receiver) -> None:
+        has_header = self.options.has_header
+        fit = self._fit if has_header and self.fields else None
+        batches = self.rows(text, fit, guess=has_header or len(self.fields) > 1)
+        for numbers, rows in batches:
+            start = next((index for index, row in enumerate(rows) if not is_blank(row)), None)
+            if start is not None:
+                layout = _Layout(self, rows[start], text.source, f"line {numbers[start]}")
+                layout.warn(receiver)
+                rest = chain([(numbers[start + has_header :], rows[start + has_header :])], batches)
+                level = Level(DOCUMENT, text.source.place(), constants=layout.extras)
+                if self.columns is None:
+                    level.dialect = {"columns": list(dict.fromkeys(layout.names[: layout.named]))}
+                push_document(level, map(layout.arrange, rest), receiver)
+
+    def _fit(self, row: list[str]) -> int:
+        """How many declared columns a row names, if it names all that a record needs."""
+        found = [at is not None for at in positions_by_name(self.fields, [cell.strip() for cell in row])]
+        return sum(found) if all(has or not needed for has, needed in zip(found, self.needed, strict=True)) else 0
+
+
+class _Layout:
+    """Where one file keeps each column, going by its first row."""
+
+    def __init__(self, reader: CsvReader, first: list[str], source: Input, where: str) -> None:
+        self.reader, self.source, self.where = reader, source, where
+        self.width = self.named = len(first)
+        self.positions: list[int | None]
+        if reader.options.has_header:
+            self.names = [cell.strip() or f"col_{position}" for position, cell in enumerate(first)]
+            self.positions = positions_by_name(reader.fields, self.names)
+            # A spreadsheet saves columns that were once in use. They count only in a row that fills them.
+            while not first[self.named - 1].strip() and self.named - 1 not in self.positions:
+                self.named -= 1
+        else:
+            self.names = [f"col_{position}" for position in range(self.width)]
+            self.positions = [at if at < self.width else None for at in positions_in_order(reader.fields)]
+        bound = {self.names[at] for at in self.positions if at is not None}
+        others = [at for at, name in enumerate(self.names) if name not in bound]
+        self.extras = [self.names[at] for at in others]
+        refuse_hidden(hidden_names(reader.columns or []), self.extras, source, where)
+        # A missing column reads a None that is put at the end of the row.
+        self.picks = [*(-1 if at is None else at for at in self.positions), *others]
+
+    def warn(self, receiver: Receiver) -> None:
+        reader, faults = self.reader, []
+        if repeated := [name for name, times in Counter(self.names).items() if times > 1]:
+            faults.append((f"the header repeats {shown(repeated[0])}, and only the last is read", ""))
+        missing = [index for index, at in enumerate(self.positions) if at is None]
+        if len(missing) < len(self.positions):
+            missing = [index for index in missing if reader.needed[index]]
+        if missing:
+            message = f"the file has no column {', '.join(f'`{reader.fields[index]}`' for index in missing)}"
+            faults.append((message, "check `source_name`, `options.delimiter` and `options.has_header`"))
+        for message, hint in faults:
+            receiver.warn("W400", f"{self.source.name}, {self.where}: {message}", hint)
+
+    def arrange(self, batch: Batch) -> tuple[list[Row], list[Rejection]]:
+        rows, rejections = batch[1], []
+        if set(map(len, rows)) != {self.width}:
+            rows, rejections = self._evened(batch)
+        if self.picks != list(range(self.width)):
+            if -1 in self.picks:
+                rows = [[*row, None] for row in rows]
+            pick = itemgetter(*self.picks)
+            rows = list(map(pick, rows)) if len(self.picks) > 1 else [(pick(row),) for row in rows]
+        if self.named < self.width:
+            rows = list(map(self._without_unused, rows))
+        return rows, rejections
+
+    def _evened(self, batch: Batch) -> tuple[list[Row], list[Rejection]]:
+        rows: list[Row] = []
+        rejections: list[Rejection] = []
+        for line, row in zip(*batch, strict=True):
+            if len(row) != self.width and is_blank(row):
+                continue
+            if not self.named <= len(row) <= self.width:
+                rejections.append(self._ragged(len(rows), line, row))
+            rows.append(row if len(row) == self.width else (row + [""] * self.width)[: self.width])
+        return rows, rejections
+
+    def _ragged(self, index: int, line: int, row: list[str]) -> Rejection:
+        first = "header" if self.reader.options.has_header else "first row"
+        message = f"line {line} has {len(row)} cell{'s' * (len(row) != 1)}, but the {first} has {self.width}"
+        hint = (
+            "a cell that holds the delimiter needs quotes; `options.skip_pattern` passes over lines that are not data"
+        )
+        names = chain(self.names, (f"col_{position}" for position in range(self.width, len(row))))
+        return index, malformed(message, hint), dict(zip(names, row, strict=False))
+
+    def _without_unused(self, row: Row) -> Row:
+        end, least = len(row), len(row) - (self.width - self.named)
+        while end > least and not row[end - 1]:
+            end -= 1
+        return row[:end]

@@ -1,0 +1,82 @@
+"""What the readers of CSV and fixed-width files share: their options, and a file as one document."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from clinker.diagnostics import DataError, RecordError, Report
+from clinker.documents import DOCUMENT, Level, Row
+from clinker.formats.binding import declared_columns
+from clinker.formats.edi.envelopes import CheckTrailers
+from clinker.formats.reading import BODY, Input, Reader, Receiver
+from clinker.formats.settings import ReadOptions, ReadSettings, SchemaMap
+from clinker.formats.text import Encoding, TextFile, check_encoding
+from clinker.model import Size
+
+# Raw records, none of them blank, and the line on which each starts.
+Batch = tuple[Sequence[int], list[Any]]
+# A row that is given up: its index in its batch, why, and what its dead letter shows.
+Rejection = tuple[int, RecordError, dict[str, Any]]
+
+
+class LineOptions(ReadOptions, kw_only=True):
+    encoding: Encoding | None = None
+    skip_pattern: str | None = None
+    max_record_bytes: Size = Size(64_000_000)
+    check_trailers: CheckTrailers = "error"
+
+
+class LineReader(Reader):
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        super().__init__(settings, report)
+        check_encoding(settings, report)
+        self.label = f"source '{settings.name}'"
+        self.columns = declared_columns(settings, report)
+        pattern = self.options.skip_pattern
+        self.skips: Callable[[str], object] | None = None
+        try:
+            self.skips = None if pattern is None else re.compile(str(pattern)).search
+        except (re.error, OverflowError) as error:
+            report.add("E005", f"{self.label}: `skip_pattern` is not a regular expression: {error}", pattern)
+        if self.options.has("check_trailers") and not is_multi_record(settings):
+            message = f"{self.label}: `check_trailers` needs a multi-record schema"
+            report.add("E005", message, self.options.at("check_trailers"))
+
+    def read(self, source: Input, receiver: Receiver) -> None:
+        with source.open() as file:
+            self.read_text(TextFile(source, file, self.options.encoding), receiver)
+
+    @abstractmethod
+    def read_text(self, text: TextFile, receiver: Receiver) -> None: ...
+
+
+def is_multi_record(settings: ReadSettings) -> bool:
+    return isinstance(settings.schema, SchemaMap) and settings.schema.generated is None
+
+
+def too_long(source: Input, line: int, limit: int, hint: str = "") -> DataError:
+    message = f"the record is longer than the limit of {limit:,} bytes"
+    return source.error(f"line {line}", message, f"{hint}raise `options.max_record_bytes`", "E403")
+
+
+def malformed(message: str, hint: str = "") -> RecordError:
+    return RecordError(message, code="E404", category="malformed_record", hint=hint)
+
+
+def push_document(level: Level, batches: Iterator[tuple[list[Row], list[Rejection]]], receiver: Receiver) -> None:
+    """Push a file's one document. In a batch, any value holds the place of each row that is rejected."""
+    assert level.kind == DOCUMENT
+    push, place = receiver.tables.get(BODY), level.place
+    receiver.open(level)
+    for rows, rejections in batches:
+        positions: Sequence[int] = range(place.records + 1, place.records + len(rows) + 1)
+        place.records += len(rows)
+        if push and rejections:
+            for index, error, record in rejections:
+                receiver.reject(level, positions[index], error, record)
+            kept = sorted(set(range(len(rows))).difference(index for index, _, _ in rejections))
+            rows, positions = [rows[index] for index in kept], [positions[index] for index in kept]
+        if push and rows:
+            push(level, rows, positions)
+    receiver.close(level)

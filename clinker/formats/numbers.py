@@ -1,0 +1,114 @@
+"""Reading ints, floats and decimals: from trimmed text, or from the numbers that JSON holds.
+
+Each function raises a `RecordError` whose message follows the value, as in "is not a valid int".
+"""
+
+import decimal
+import math
+import re
+from collections.abc import Callable
+from decimal import Context, Decimal
+from typing import Any
+
+from clinker.diagnostics import RecordError
+from clinker.values import JsonNumber
+
+MOST_DIGITS = 38
+INT_LIMIT = 1 << 63
+
+_INT = re.compile(r"[-+]?[0-9]++")
+_NUMBER = re.compile(r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+")
+_MARKED = re.compile(r"[-+]?[0-9]*[.,'\u2019 \xa0\u202f][0-9.,'\u2019 \xa0\u202f]++")
+_MARKS_HINT = "for a number such as `1.234,50`, set `options.decimal_mark` and `options.thousands_mark`"
+# Spreadsheets write these in place of the mark that people type.
+_LOOKALIKES = {" ": " \xa0\u202f", "'": "'\u2019"}
+
+
+def exact_context(digits: int) -> Context:
+    """Its operations raise `DecimalException` rather than change a value or exceed the digits."""
+    traps = [decimal.InvalidOperation, decimal.Inexact, decimal.Overflow, decimal.Clamped]
+    return Context(prec=digits, Emax=digits - 1, Emin=-MOST_DIGITS, traps=traps)
+
+
+def _invalid(value: Any, kind: str) -> RecordError:
+    is_marked = type(value) is str and _MARKED.fullmatch(value)
+    return RecordError(f"is not a valid {kind}", hint=_MARKS_HINT if is_marked else "")
+
+
+def _digits(value: Any, kind: str) -> str:
+    """The exact digits of any kind of number."""
+    if type(value) is JsonNumber:
+        return value.digits
+    if type(value) in (str, int, float, Decimal) and _NUMBER.fullmatch(text := str(value)):
+        return text
+    raise _invalid(value, kind)
+
+
+def to_int(value: Any) -> int:
+    number: int | Decimal
+    if isinstance(value, int):
+        number = value
+    elif type(value) is str and _INT.fullmatch(value):
+        number = int(value) if len(value) < MOST_DIGITS else Decimal(value)
+    elif not isinstance(value, float | Decimal) or (number := decimal_parser(None, None)(value)) != int(number):
+        raise _invalid(value, "int")
+    if not -INT_LIMIT <= number < INT_LIMIT:
+        raise RecordError("does not fit a 64-bit int", hint="declare the column `decimal` or `string`")
+    return int(number)
+
+
+def to_float(value: Any) -> float:
+    number = float(value if type(value) is bool else _digits(value, "float"))
+    if not math.isfinite(number):
+        raise RecordError("is too large for a float")
+    if type(value) is int and number != value:
+        raise RecordError("has no exact float", hint="declare the column `decimal`")
+    return number
+
+
+def decimal_parser(precision: int | None, scale: int | None) -> Callable[[Any], Decimal]:
+    most = precision or MOST_DIGITS
+    context = exact_context(max(most, MOST_DIGITS))
+    quantum = None if scale is None else Decimal(1).scaleb(-scale)
+
+    def to_decimal(value: Any) -> Decimal:
+        try:
+            number = context.create_decimal(_digits(value, "decimal"))
+        except decimal.DecimalException:
+            raise too_long() from None
+        try:
+            number = number if quantum is None else context.quantize(number, quantum)
+        except decimal.Inexact:
+            raise RecordError(f"has more than {scale} decimal places", hint="raise the column's `scale`") from None
+        except decimal.DecimalException:
+            raise too_long() from None
+        if precision and number and number.adjusted() - min(int(number.as_tuple().exponent), 0) >= precision:
+            raise too_long()
+        return number
+
+    def too_long() -> RecordError:
+        return RecordError(f"has more than {most} digits", hint="raise the column's `precision`")
+
+    return to_decimal
+
+
+def unmarker(decimal_mark: str | None, thousands_mark: str | None) -> Callable[[str], str]:
+    """A function that rewrites a number's text with `.` as its only mark.
+
+    Thousands marks must stand where they belong, since `1.5` read as 15 would go unnoticed.
+    """
+    point = decimal_mark or ("," if thousands_mark == "." else ".")
+    groupers = _LOOKALIKES.get(thousands_mark or "", thousands_mark or "")
+    mark = f"[{re.escape(groupers)}]"
+    grouped = f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+|[1-9][0-9]?(?:{mark}[0-9]{{2}})+{mark}[0-9]{{3}}|"
+    pattern = f"[-+]?(?:{grouped if groupers else ''}[0-9]*+)(?:{re.escape(point)}[0-9]*+)?(?:[eE][-+]?[0-9]++)?"
+    fits = re.compile(pattern).fullmatch
+    table = str.maketrans(point, ".", groupers)
+
+    def unmark(text: str) -> str:
+        if not fits(text):
+            marks = f"the decimal mark {point!r}" + (f" and the thousands mark {groupers[0]!r}" if groupers else "")
+            raise RecordError(f"is not a number with {marks}", hint=_MARKS_HINT)
+        return text.translate(table)
+
+    return unmark
