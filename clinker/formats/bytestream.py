@@ -3,11 +3,16 @@
 import codecs
 import io
 import re
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 CHUNK_BYTES = 1 << 20
 # The longest match that `search` is sure to find across two chunks.
 _OVERLAP = 1024
+# What is kept from before an offset: a pattern can look behind, and a small step back does not rewind a packed file.
+_HISTORY = 4096
+
+# Finds the first byte that is no padding. Files are padded and joined with blanks, NULs, Ctrl-Z and byte order marks.
+CONTENT = re.compile(rb"(?!\xef\xbb\xbf|(?<=\xef)\xbb\xbf|(?<=\xef\xbb)\xbf)([^ \t\r\n\x00\x1a\x0c])")
 
 _WIDE_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -34,12 +39,13 @@ class ByteStream:
             self.file.seek(offset)
             self.data, self.base, self.at_end, index = b"", offset, False, 0
         if len(self.data) - index < size and not self.at_end:
-            pieces = [self.data[index:]] if index < len(self.data) else []
+            kept = min(index, _HISTORY)
+            pieces = [self.data[index - kept :]]
             missing = size - len(self.data) + index
             while missing > 0 and (piece := self.file.read(max(missing, self.chunk_bytes))):
                 pieces.append(piece)
                 missing -= len(piece)
-            self.data, self.base, self.at_end, index = b"".join(pieces), offset, missing > 0, 0
+            self.data, self.base, self.at_end, index = b"".join(pieces), offset - kept, missing > 0, kept
         return index
 
     def peek(self, offset: int, size: int) -> bytes:
@@ -76,6 +82,22 @@ def wide_encoding(head: bytes, encoding: str | None) -> str | None:
     low = bytes(range(128))
     keeps_ascii = low.decode(name, "replace") == low.decode() and len(bytes(range(256)).decode(name, "replace")) == 256
     return None if keeps_ascii else name
+
+
+def ascii_compatible(file: BinaryIO, encoding: str | None) -> BinaryIO:
+    """The file itself or, if it is in a wide encoding, the same as UTF-8."""
+    wide = wide_encoding(file.read(4), encoding)
+    file.seek(0)
+    return cast(BinaryIO, Transcoded(file, wide)) if wide else file
+
+
+def known_encoding(file: BinaryIO, encoding: str | None) -> str | None:
+    """What the options or a byte order mark say of an `ascii_compatible` file. Either overrules its documents."""
+    if isinstance(file, Transcoded) or encoding == "utf-8-sig":
+        return "utf-8"
+    has_mark = file.read(3) == codecs.BOM_UTF8
+    file.seek(0)
+    return encoding or ("utf-8" if has_mark else None)
 
 
 class Transcoded(io.RawIOBase):

@@ -1,0 +1,114 @@
+"""Finding the lines of an HL7 message in a file's bytes, whatever ends them and whatever frames the message."""
+
+import re
+from collections.abc import Iterator
+
+from clinker.documents import Place
+from clinker.formats.bytestream import ByteStream
+from clinker.formats.edi.envelopes import EnvelopeError
+from clinker.formats.edi.interchanges import undecodable
+
+WINDOW_BYTES = 64 * 1024
+# What may trail a message: line ends, MLLP's frame bytes, and padding.
+GAP = b"\r\n\x0b\x1c\x00\x1a\x0c"
+
+_BOM = b"\xef\xbb\xbf"
+# Follows a tag that starts a line. The tag comes first in the patterns, since `re` finds a literal at C speed.
+_STARTS_LINE = b"|".join([*(rb"(?<=[\r\n\x0b\x1c][ \t]{%d}...)" % n for n in range(9)), b"(?<=%s...)" % _BOM])
+# No value can hold the usual encoding characters, so they give an MSH away even in the middle of a line.
+_IS_CONTROL = rb"(?:(?=\|\^~\\&#?\|)|(?![\w ])(?:%s))" % _STARTS_LINE
+MESSAGE = re.compile(b"(MSH)" + _IS_CONTROL)
+CONTROL = re.compile(b"(MSH|[BF][HT]S)" + _IS_CONTROL)
+# More than those patterns look ahead.
+MARGIN = 16
+_LINE_END = re.compile(rb"([\r\n])")
+_REST_OF_LINE = re.compile(rb"[^\r\n]*")
+
+
+class Lines:
+    def __init__(self, stream: ByteStream, longest: int) -> None:
+        self.stream, self.longest = stream, longest
+        self.window_bytes = min(WINDOW_BYTES, stream.chunk_bytes, longest)
+
+    def line(self, offset: int) -> bytes:
+        """The header or trailer segment at an offset."""
+        end = self.stream.search(_LINE_END, offset, offset + self.longest + 1)
+        if end is None:
+            end = self.stream.end
+        if end - offset > self.longest:
+            raise self._too_long()
+        line = self.stream.peek(offset, end - offset)
+        if control := CONTROL.search(line, 1):
+            line = line[: control.start()].removesuffix(_BOM)
+            if len(line.rstrip(GAP)) == control.start():
+                raise _runs_on()
+        return line.rstrip(GAP)
+
+    def body(self, place: Place, header_size: int) -> Iterator[tuple[bytes, int, str]]:
+        """Yield windows of whole lines, each after its line end, with their offset and the line end that the MSH has.
+
+        Sets `place.end`.
+        """
+        is_framed = place.offset > 0 and self.stream.peek(place.offset - 1, 1) == b"\x0b"
+        offset = place.offset + header_size
+        line_end = "\n" if self.stream.peek(offset, 1) == b"\n" else "\r"
+        window, is_last = self._window(offset, line_end.encode())
+        while not is_last:
+            yield window, offset, line_end
+            offset += len(window)
+            window, is_last = self._window(offset, line_end.encode())
+        place.end = offset + len(window)
+        content = _without_gap(window)
+        gap = window[len(content) :]
+        if self.resume_at(place.end) is not None and not gap.strip(b" \t"):
+            raise _runs_on()
+        if is_framed and b"\x1c" not in gap:
+            raise EnvelopeError("the message's MLLP frame is never closed", "it is truncated")
+        yield content, offset, line_end
+
+    def resume_at(self, end: int | None) -> int | None:
+        """The end of a message, unless the file ends there too."""
+        return end if end is not None and self.stream.peek(end, 1) else None
+
+    def _window(self, offset: int, line_end: bytes) -> tuple[bytes, bool]:
+        """Some whole lines from an offset, and whether the message ends with them."""
+        size = self.window_bytes
+        while True:
+            data = self.stream.peek(offset, size + MARGIN)
+            is_whole = len(data) < size + MARGIN
+            control = CONTROL.search(data)
+            if control and (is_whole or control.start() <= size):
+                return data[: control.start()], True
+            if is_whole:
+                return data, True
+            # The last window must hold the last segment, and all that trails it.
+            end = data.rfind(line_end, 0, len(data[:size].rstrip(GAP + _BOM + b" \t")))
+            if end > 0:
+                return data[:end], False
+            if size >= self.longest:
+                raise self._too_long()
+            size = min(size * 4, self.longest)
+
+    def _too_long(self) -> EnvelopeError:
+        hint = "`options.max_segment_bytes` raises the limit"
+        return EnvelopeError(f"the segment is longer than {self.longest:,} bytes", hint, "E403")
+
+
+def _without_gap(window: bytes) -> bytes:
+    """A message's last lines, without what trails its last segment. Blanks on that segment's own line are data."""
+    window = window.removesuffix(_BOM)
+    rest = _REST_OF_LINE.match(window, len(window.rstrip(GAP + b" \t")))
+    assert rest
+    return window[: rest.end()].rstrip(GAP)
+
+
+def _runs_on() -> EnvelopeError:
+    hint = "the segment is truncated, or files were joined with no line end between them"
+    return EnvelopeError("a header starts in the middle of a segment", hint)
+
+
+def decoded(data: bytes, encoding: str, offset: int) -> str:
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError:
+        raise undecodable(data, offset, encoding) from None

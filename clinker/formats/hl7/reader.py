@@ -1,0 +1,73 @@
+"""Reading HL7 v2: each message is a document, and any FHS and BHS stand around it."""
+
+import re
+from typing import Annotated, BinaryIO
+
+from msgspec import Meta
+
+from clinker.diagnostics import Report
+from clinker.formats.bytestream import ByteStream, ascii_compatible, known_encoding, wide_encoding
+from clinker.formats.edi.positional import TEXT, SegmentOptions, SegmentReader
+from clinker.formats.hl7.dialect import Hl7Dialect
+from clinker.formats.hl7.notation import Notation
+from clinker.formats.hl7.scan import Scan
+from clinker.formats.hl7.splits import Split, Splits
+from clinker.formats.reading import BODY, Field, Input, Receiver
+from clinker.formats.settings import ReadSettings
+
+_BATCH_HEADER = re.compile(rb"(?<!\w)[BF]HS[^\w ]")
+_MOST_DIALECTS = 256
+
+
+class Hl7Options(SegmentOptions, kw_only=True):
+    max_fields: Annotated[int, Meta(ge=1, le=999)] = 64
+    split_fields: list[Split] = []
+
+
+class Hl7Reader(SegmentReader):
+    Options = Hl7Options
+    letter = "f"
+    level_columns = ("set_ref", "set_type")
+    document_start = re.compile(rb"(MSH)(?<![^\r\n\x0b]MSH)[^\w\s]{3}")
+
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        super().__init__(settings, report, settings.options.max_fields)
+        self.splits = Splits(self.options.split_fields, self.width, report)
+        self.bind_schema(report, wire="(None if type(row) is list else row.wire)")
+        if self.splits.columns:
+            self.tables[BODY].run = None
+        self.declare_sections("FHS", report)
+        self.supply_section("batch", "BHS")
+        self.supply_section("transaction_set", "MSH")
+        self._dialects: dict[tuple[Notation, str], Hl7Dialect] = {}
+
+    def generated_fields(self) -> list[Field]:
+        """A split field's leaves take its place. If only some segments are split, it stays for the others."""
+        generated = super().generated_fields()
+        fields = generated[: -self.width]
+        for position, field in enumerate(generated[-self.width :], 1):
+            if None not in self.splits.columns.get(position, ()):
+                fields.append(field)
+            fields += [Field(name, f"row.leaves.get({name!r})", TEXT) for name in self.splits.names_at(position)]
+        return fields
+
+    def dialect_for(self, notation: Notation, characters: str) -> Hl7Dialect:
+        if (notation, characters) not in self._dialects:
+            if len(self._dialects) >= _MOST_DIALECTS:
+                self._dialects.clear()
+            # A split can fail, so the segments that have one are never skipped.
+            tags, split = self.needs.tags, self.splits.segments
+            wanted = None if tags is None or None in split else tags.union(filter(None, split))
+            self._dialects[notation, characters] = Hl7Dialect(notation, characters, wanted, self.splits)
+        return self._dialects[notation, characters]
+
+    def can_cut(self, head: bytes) -> bool:
+        return wide_encoding(head, self.options.encoding) is None and not _BATCH_HEADER.search(head)
+
+    def open(self, source: Input) -> BinaryIO:
+        return ascii_compatible(source.open(), self.options.encoding)
+
+    def read(self, source: Input, receiver: Receiver) -> int | None:
+        with self.open(source) as file:
+            encoding = known_encoding(file, self.options.encoding)
+            return Scan(self, source, receiver, ByteStream(file), encoding, self.dialect_for).run()
