@@ -4,27 +4,51 @@ Memory is bounded by one chunk and one segment, whatever the size of a file or a
 where an interchange ends, so the loop never has to relate normalised text to the file's bytes.
 """
 
+import codecs
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import BinaryIO, ClassVar, cast
+from typing import Annotated, Any, BinaryIO, ClassVar, cast
 
-from clinker.diagnostics import DataError, shown
-from clinker.documents import DOCUMENT, SET, Level, Place
+from msgspec import Meta
+
+from clinker.diagnostics import DataError, Report, shown
+from clinker.documents import SET, Level, Place
 from clinker.formats.bytestream import ByteStream, Transcoded, wide_encoding
 from clinker.formats.edi.dialect import Dialect
 from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeError, Tier, same_control
-from clinker.formats.edi.positional import SegmentReader
+from clinker.formats.edi.positional import SegmentOptions, SegmentReader
 from clinker.formats.reading import BODY, Input, Receiver
+from clinker.formats.settings import ReadSettings
 from clinker.formats.text import ENCODING_HINT
 
 WINDOW_BYTES = 256 * 1024
 # With every segment split, a smaller window keeps the rows in the processor's cache.
 DENSE_WINDOW_BYTES = 48 * 1024
+_DIALECTS_KEPT = 64
 
 # Files are padded and joined with blanks, NULs, Ctrl-Z and byte order marks.
 _PADDING = b" \t\r\n\x00\x1a\x0c"
 _CONTENT = re.compile(rb"(?!\xef\xbb\xbf|(?<=\xef)\xbb\xbf|(?<=\xef\xbb)\xbf)([^ \t\r\n\x00\x1a\x0c])")
+_FORMATS = {"ISA": "x12", "UNA": "edifact", "UNB": "edifact", "MSH": "hl7", "FHS": "hl7", "BHS": "hl7", "{1:": "swift"}
+
+
+def unexpected_start(wanted: str, head: str) -> EnvelopeError:
+    hint = f"this looks like `type: {_FORMATS[head[:3]]}`" if head[:3] in _FORMATS else ""
+    return EnvelopeError(f"expected {wanted} segment, found {shown(head[:20])}", hint)
+
+
+def undecodable(data: bytes, offset: int, encoding: str) -> EnvelopeError:
+    """The error for the first bad byte of `data`, which stands at `offset`."""
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError as error:
+        offset += error.start
+    return EnvelopeError(f"byte {offset} is not valid {encoding}", ENCODING_HINT, "E402")
+
+
+class InterchangeOptions(SegmentOptions, kw_only=True):
+    max_elements: Annotated[int, Meta(ge=1, le=999)] = 32
 
 
 class InterchangeReader(SegmentReader):
@@ -36,8 +60,10 @@ class InterchangeReader(SegmentReader):
     service_tags: ClassVar[tuple[str, ...]] = ()
     # Segments that state their own length, and so are read by `read_binary`.
     binary_tags: ClassVar[tuple[str, ...]] = ()
-    # What the first bytes of an interchange can be.
-    markers: ClassVar[tuple[bytes, ...]]
+
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        super().__init__(settings, report, settings.options.max_elements)
+        self._dialects: dict[tuple[Any, ...], Dialect] = {}
 
     @abstractmethod
     def read_header(self, stream: ByteStream, offset: int, encoding: str | None) -> tuple[Dialect, str, int]:
@@ -49,6 +75,21 @@ class InterchangeReader(SegmentReader):
 
     def control_of(self, tier: Tier, header: list[str]) -> str:
         return header[tier.control] if tier.control is not None and tier.control < len(header) else ""
+
+    def header_offset(self, stream: ByteStream, offset: int) -> int:
+        """Where the interchange at `offset` has its header, past anything that leads up to it."""
+        return offset
+
+    def new_dialect(self, wire: dict[str, Any]) -> Dialect:
+        return Dialect(wire, self.control_tags, self.needs.tags)
+
+    def dialect_for(self, wire: dict[str, Any]) -> Dialect:
+        key = tuple(wire.values())
+        if key not in self._dialects:
+            if len(self._dialects) >= _DIALECTS_KEPT:
+                self._dialects.clear()
+            self._dialects[key] = self.new_dialect(wire)
+        return self._dialects[key]
 
     def read_binary(self, stream: ByteStream, offset: int, dialect: Dialect) -> tuple[list[str], int] | None:
         """If a segment of `binary_tags` starts at `offset`: its row, and the offset after it."""
@@ -68,11 +109,20 @@ class InterchangeReader(SegmentReader):
         file.seek(0)
         return cast(BinaryIO, Transcoded(file, wide)) if wide else file
 
+    def _encoding_of(self, file: BinaryIO) -> str | None:
+        """What the options or a byte order mark say. Either overrules the interchanges."""
+        encoding: str | None = self.options.encoding
+        if isinstance(file, Transcoded) or encoding == "utf-8-sig":
+            return "utf-8"
+        has_mark = file.read(3) == codecs.BOM_UTF8
+        file.seek(0)
+        return encoding or ("utf-8" if has_mark else None)
+
     def read(self, source: Input, receiver: Receiver) -> int | None:
         assert self.document_start
         with self.open(source) as file:
             stream = ByteStream(file)
-            scan = _Scan(self, source, receiver, stream, "utf-8" if isinstance(file, Transcoded) else None)
+            scan = _Scan(self, source, receiver, stream, self._encoding_of(file))
             offset, ordinal, records = stream.search(_CONTENT, source.start), 1, 0
             while offset is not None and (source.stop is None or offset < source.stop):
                 place = source.place(offset, ordinal, records)
@@ -81,7 +131,7 @@ class InterchangeReader(SegmentReader):
                 except DataError as error:
                     if not scan.is_own(error):
                         raise
-                    offset = stream.search(self.document_start, max(scan.header_end, place.offset + 1))
+                    offset = stream.search(self.document_start, self.header_offset(stream, place.offset) + 1)
                     place.end = stream.end if offset is None else offset
                     receiver.fault(error, place)
                 ordinal, records = ordinal + 1, records + place.records
@@ -95,17 +145,17 @@ class _Scan:
         self, reader: InterchangeReader, source: Input, receiver: Receiver, stream: ByteStream, encoding: str | None
     ) -> None:
         self.reader, self.source, self.receiver, self.stream = reader, source, receiver, stream
-        self.encoding = encoding or reader.options.encoding
+        self.encoding = encoding
         self.push = receiver.tables.get(BODY)
         tiers = reader.tiers
         self.depths = {tag: depth for depth, tier in enumerate(tiers) for tag in (tier.header, tier.trailer)}
         self.section_readers = [reader.section_reader(tier.header, source) for tier in tiers]
         dense = self.push and reader.needs.tags is None
         self.window_bytes = min(DENSE_WINDOW_BYTES if dense else WINDOW_BYTES, reader.options.max_segment_bytes)
-        # Ending a window just before one of these saves finding the offset. Looking for them costs a pass, so it
-        # only starts once the file has shown that it has them.
-        self.markers: set[bytes] = set()
-        self.header_end = 0
+        # Ending a window where the interchange ends, or before a binary segment, saves finding the offset. Looking for
+        # their tags costs a pass, so it only starts once the file has shown the need.
+        self.stop_tags: set[str] = set()
+        self.stops: re.Pattern[bytes] | None = None
         self._error: DataError | None = None
 
     def is_own(self, error: DataError) -> bool:
@@ -118,7 +168,6 @@ class _Scan:
         self.checker = EnvelopeChecker(self.reader.tiers, self.reader.options.check_trailers, self._warn)
         try:
             self.dialect, header, offset = self.reader.read_header(self.stream, place.offset, self.encoding)
-            self.header_end = offset
             self.level: Level | None = None
             self.in_set = 0
             self._control(header)
@@ -157,7 +206,8 @@ class _Scan:
         first = self.segment
         if self._take(parts):
             return offset + len(window)
-        self.markers.update(self.reader.markers if self.level is None else map(str.encode, self.reader.binary_tags))
+        self.stop_tags.update(self.reader.binary_tags if self.level else [self.reader.tiers[0].trailer])
+        self.stops = re.compile("|".join(sorted(self.stop_tags)).encode())
         taken = dialect.offset_after(window, self.segment - first)
         if not taken:
             self.segment += 1
@@ -170,11 +220,9 @@ class _Scan:
         while True:
             start = stream.hold(offset, size)
             data, stop = stream.data, start + size
-            for marker in self.markers:
-                found = data.find(marker, start + 16, stop)
-                if found >= 0 and self.dialect.window_end(data, start, found) >= 0:
-                    stop = found
-            end = self.dialect.window_end(data, start, stop)
+            end = self._early_end(data, start, stop)
+            if end < 0:
+                end = self.dialect.window_end(data, start, stop)
             if end >= 0:
                 return data[start:end]
             if stream.at_end and stop >= len(data):
@@ -184,6 +232,17 @@ class _Scan:
                 hint = "check the terminator; `options.max_segment_bytes` raises the limit"
                 raise EnvelopeError(f"the segment is longer than {limit:,} bytes", hint, "E403")
             size = min(size * 4, limit)
+
+    def _early_end(self, data: bytes, start: int, stop: int) -> int:
+        """The end of a segment that may be the interchange's last, or come before a binary one; -1 if there is none."""
+        found = self.stops.search(data, start, stop) if self.stops else None
+        if found is None:
+            return -1
+        if found[0].decode() in self.reader.binary_tags:
+            return self.dialect.window_end(data, start, found.start())
+        terminator = self.dialect.raw_terminator
+        end = data.find(terminator, found.end(), stop)
+        return self.dialect.window_end(data, start, end + len(terminator)) if end >= 0 else -1
 
     def _decodable_part(self, window: bytes, offset: int) -> bytes:
         """The segments before the first that does not decode, which may belong to another interchange."""
@@ -197,11 +256,7 @@ class _Scan:
         if end:
             return window[:end]
         self.segment += 1
-        try:
-            window.decode(self.dialect.encoding)
-        except UnicodeDecodeError as error:
-            offset += error.start
-        raise EnvelopeError(f"byte {offset} is not valid {self.dialect.encoding}", ENCODING_HINT, "E402")
+        raise undecodable(window, offset, self.dialect.encoding)
 
     def _last_segment(self, offset: int) -> int:
         """Only the interchange's trailer may lack its terminator, and only if it is plainly whole."""
@@ -222,8 +277,8 @@ class _Scan:
         """Go through the runs and control segments of a window. False if it stopped before their end."""
         dialect, push, place, terminator = self.dialect, self.push, self.place, self.dialect.terminator
         binary_tags, set_header = self.reader.binary_tags, ""
-        last = len(parts) - 1
-        for index in range(0, len(parts), 2):
+        index, last = 0, len(parts) - 1
+        while True:
             run = parts[index]
             if self.in_set:
                 count = run.count(terminator)
@@ -241,11 +296,43 @@ class _Scan:
             if binary_tags and self.in_set and segment.startswith(binary_tags):
                 return False
             self.segment += 1
+            was_in_set, index = self.in_set, index + 2
             self._control(segment)
             if self.level is None:
-                return index + 2 == last and not parts[last]
+                return index == last and not parts[last]
             set_header = segment if self.in_set else ""
-        raise AssertionError("the parts end with a run")
+            if was_in_set:
+                index = self._whole_sets(parts, index)
+
+    def _whole_sets(self, parts: list[str], index: int) -> int:
+        """After a set, take those that follow whole and with the very trailer expected. Returns the index after them.
+
+        It does what `_take` and `_control` would, at a third of the cost, which matters where sets are small.
+        """
+        dialect, push, place, parent, tier = self.dialect, self.push, self.place, self.level, self.reader.tiers[-1]
+        open_level, close_level, constants = self.receiver.open, self.receiver.close, self.reader.constants
+        terminator, separator, read_sections = dialect.terminator, dialect.separator, self.section_readers[-1]
+        tag, control, first = tier.header, cast(int, tier.control), index
+        closing = tier.trailer + separator
+        while index + 4 < len(parts):
+            stray, segment, run, trailer = parts[index : index + 4]
+            header, count = dialect.elements(segment), run.count(terminator) + 1
+            if stray or header[0] != tag or type(header) is not list or len(header) <= control:
+                break
+            if trailer != f"{closing}{count + 1}{separator}{header[control]}":
+                break
+            self.segment += 1
+            sections = read_sections(header, self._where()) if read_sections else {}
+            level = Level(SET, place, sections, parent, constants(header), header, dialect.wire)
+            open_level(level)
+            if push and (rows := dialect.rows(run := terminator + segment + run)):
+                push(level, rows, dialect.positions(run, place.records, count))
+            place.records += count
+            self.segment += count
+            close_level(level)
+            index += 4
+        self.checker.held[-1] += (index - first) // 4
+        return index
 
     def _control(self, segment: str) -> None:
         """Open or close the level of a header or trailer. Leaves closing the document to the caller."""
@@ -263,7 +350,7 @@ class _Scan:
         self.checker.open(depth, reader.control_of(tier, elements))
         read_sections = self.section_readers[depth]
         sections = read_sections(elements, self._where()) if read_sections else {}
-        header = self.dialect.wire_elements(segment) if tier.kind == DOCUMENT or reader.needs.wire else elements
+        header = self.dialect.wire_elements(segment)
         constants = reader.constants(elements) if tier.kind == SET else ()
         self.level = Level(tier.kind, self.place, sections, self.level, constants, header, self.dialect.wire)
         # The number of the segment that opened the set, or 0 outside any.

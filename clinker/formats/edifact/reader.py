@@ -1,0 +1,111 @@
+"""Reading EDIFACT.
+
+Each interchange has its own delimiters, from a UNA or by default, and its own character set, from its UNB. Both are
+found in the raw bytes, since nothing can be decoded before that.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from clinker.diagnostics import Report
+from clinker.documents import DOCUMENT
+from clinker.formats.bytestream import ByteStream
+from clinker.formats.edi.dialect import Dialect
+from clinker.formats.edi.envelopes import EnvelopeError, Tier
+from clinker.formats.edi.interchanges import InterchangeOptions, InterchangeReader, undecodable, unexpected_start
+from clinker.formats.edifact.dialect import ReleasingDialect
+from clinker.formats.edifact.syntax import TIERS, character_set, default_advice, delimiters_of, reference_position
+from clinker.formats.settings import ReadSettings
+
+_LONGEST_HEADER = 2048
+# Level B of the syntax separates with ASCII's own information separators.
+_LEVEL_B_ADVICE = "\x1f\x1d.  \x1c"
+_BREAKS = rb"[\r\n]*+"
+_UN = b"U%sN%s" % (_BREAKS, _BREAKS)
+# Group 1 is what follows the tag of a UNA, 2 the UNB's tag, and 3 the start of its elements.
+_OPENING = re.compile(rb"(?s)(?:%sA(.{5,40}?))?(%sB)(?=%s([^A-Za-z0-9 \r\n].{0,24}))" % (_UN, _UN, _BREAKS))
+
+
+class EdifactReader(InterchangeReader):
+    Options = InterchangeOptions
+    level_columns = ("msg_ref", "msg_type")
+    tiers = TIERS
+    document_start = re.compile(
+        rb"(?s)(%s)(?:A.{5,40}?%s)?B%s[^A-Za-z0-9 \r\n](?:\s*+[A-Za-z]){4}%s[^A-Za-z0-9\r\n]"
+        % (_UN, _UN, _BREAKS, _BREAKS)
+    )
+
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        super().__init__(settings, report)
+        self.bind_schema(report, wire='getattr(row, "wire", None)')
+        self.declare_sections("UNB", report)
+        self.supply_section("functional_group", "UNG")
+        self.supply_section("transaction_set", "UNH")
+
+    def constants(self, header: list[str]) -> Sequence[str | None]:
+        if len(header) < 3:
+            header = [*header, "", ""]
+        return header[1] or None, header[2] or None
+
+    def control_of(self, tier: Tier, header: list[str]) -> str:
+        if tier.kind == DOCUMENT:
+            return [*header, *[""] * 6][reference_position(header)]
+        return super().control_of(tier, header)
+
+    def header_offset(self, stream: ByteStream, offset: int) -> int:
+        found = _OPENING.match(stream.peek(offset, _LONGEST_HEADER))
+        return offset + found.start(2) if found and b"UN" not in (found[1] or b"") else offset
+
+    def new_dialect(self, wire: dict[str, Any]) -> Dialect:
+        return (ReleasingDialect if wire["release"] else Dialect)(wire, self.control_tags, self.needs.tags)
+
+    def read_header(self, stream: ByteStream, offset: int, encoding: str | None) -> tuple[Dialect, str, int]:
+        head = stream.peek(offset, _LONGEST_HEADER)
+        found = _OPENING.match(head)
+        if found is None:
+            if head.startswith((b"UNA", b"UNB")):
+                raise EnvelopeError("the interchange does not start with a whole UNB", "it is damaged or truncated")
+            raise unexpected_start("a UNA or UNB", head.decode(errors="replace"))
+        start = found.start(2)
+        try:
+            dialect = self.dialect_for(_wire(found[1], re.sub("[\r\n]", "", found[3].decode("latin-1")), encoding))
+            unb = next(dialect.raw_segments(head[start:]), None)
+            if unb is None:
+                raise EnvelopeError("the UNB has no terminator", "it is truncated, or a UNA is missing")
+            header = dialect.normalise(unb[0])[:-1]
+        except UnicodeDecodeError as error:
+            raise undecodable(head, offset, error.encoding) from None
+        return dialect, header, offset + start + unb.end()
+
+
+def _wire(una: bytes | None, unb: str, encoding: str | None) -> dict[str, Any]:
+    """An interchange's `Level.dialect`, from what follows the tags of its UNA and UNB."""
+    separator, syntax = unb[0], unb[1:]
+    declared = character_set(syntax)
+    # Many files that declare ASCII are UTF-8, and reading them so changes nothing for those that are not.
+    encoding = encoding or (declared if declared and declared != "ascii" else "utf-8")
+    if una is not None:
+        advice = _advice(una.decode(encoding))
+    else:
+        advice = _LEVEL_B_ADVICE if separator == _LEVEL_B_ADVICE[1] else default_advice(syntax)
+    if advice[1].encode(encoding)[:1] != separator.encode("latin-1"):
+        hint = "delimiters other than `:+.? '` need a UNA that names them"
+        raise EnvelopeError("the UNB does not use the interchange's element separator", hint)
+    return {"format": "edifact", **delimiters_of(advice), "encoding": encoding, "una": una is not None}
+
+
+def _advice(text: str) -> str:
+    """The six characters of a UNA. A line break is one of them only where it must be the terminator."""
+    advice = re.sub("[\r\n]", "", text)
+    advice = advice[:5] + advice[5:].strip(" \t")
+    if len(advice) == 5 and advice[4] == "'":  # An editor or a typist dropped the blank.
+        advice = advice[:4] + " '"
+    elif len(advice) == 5 and ("\n" in text or "\r" in text):
+        advice += "\n" if "\n" in text else "\r"
+    if len(advice) != 6:
+        raise EnvelopeError("the UNA does not have six characters")
+    used = advice[:2] + advice[3:5].replace(" ", "") + advice[5]
+    if len(set(used)) < len(used) or " " in used or any(map(str.isalnum, used)):
+        raise EnvelopeError("the delimiters in the UNA are not distinct marks")
+    return advice

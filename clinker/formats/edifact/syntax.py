@@ -1,0 +1,66 @@
+"""What EDIFACT's reader and writer agree on: envelopes, delimiters, character sets and the release character."""
+
+import re
+from typing import Any
+
+from clinker.documents import DOCUMENT, GROUP, SET
+from clinker.formats.edi.envelopes import Tier
+
+TIERS = (
+    Tier(DOCUMENT, "UNB", "UNZ", "interchange", control=5),
+    Tier(GROUP, "UNG", "UNE", "functional group", control=5, optional=True),
+    Tier(SET, "UNH", "UNT", "message", control=1),
+)
+
+# In the order that a UNA gives them. A blank there is "" here: the interchange has no such character.
+DELIMITERS = ("component", "element", "decimal", "release", "repetition", "terminator")
+
+CHARACTER_SETS = {
+    "UNOA": "ascii",
+    "UNOB": "ascii",
+    "UNOC": "iso8859-1",
+    "UNOD": "iso8859-2",
+    "UNOE": "iso8859-5",
+    "UNOF": "iso8859-7",
+    "UNOG": "iso8859-3",
+    "UNOH": "iso8859-4",
+    "UNOI": "iso8859-6",
+    "UNOJ": "iso8859-8",
+    "UNOK": "iso8859-9",
+    "UNOL": "iso8859-15",
+    "UNOQ": "iso8859-15",
+    "UNOW": "utf-8",
+    "UNOX": "iso2022_jp_2",
+    "UNOY": "utf-8",
+    "KECA": "euc_kr",
+}
+
+
+def delimiters_of(advice: str) -> dict[str, Any]:
+    """The delimiters that the six characters of a UNA name."""
+    return {name: character.strip(" ") for name, character in zip(DELIMITERS, advice, strict=True)}
+
+
+def default_advice(syntax: str) -> str:
+    """What a missing UNA stands for, given UNB's first element. Repeats came with version 4 of the syntax."""
+    return ":+.?*'" if syntax.strip()[5:6] == "4" else ":+.? '"
+
+
+def character_set(syntax: str) -> str | None:
+    """The codec that UNB's first element declares; None for a private identifier such as IATA."""
+    return CHARACTER_SETS.get(syntax.strip()[:4].upper())
+
+
+def reference_position(unb: list[str]) -> int:
+    """Where a UNB has its control reference. Some partners send the date and time apart, or leave elements empty."""
+    date, time = [*unb[4:6], "", ""][:2]
+    apart = re.fullmatch("[0-9]{6}|[0-9]{8}", date) and re.fullmatch("[0-9]{4}|[0-9]{6}", time)
+    first = 6 if apart and any(unb[6:7]) else 5
+    return next((position for position in range(first, len(unb)) if unb[position]), 5)
+
+
+def unreleased(wire: str, release: str) -> str:
+    """The value of an element as it was written."""
+    if not release or release not in wire:
+        return wire
+    return release.join([piece.replace(release, "") for piece in wire.split(release * 2)])
