@@ -4,7 +4,7 @@ import json
 import logging
 import signal
 from types import FrameType
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -16,6 +16,7 @@ from clinker.exec.worker import tune_process
 from clinker.storage.publishing import STANDARD_OUTPUT
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_VIEWS = ("text", "json", "dot", "code")
 _LOG_LEVELS = {"error": 40, "warn": 30, "info": 20, "debug": 10, "trace": 5}
 
 
@@ -44,6 +45,11 @@ def _pairs(_: click.Context, parameter: click.Parameter, given: tuple[str, ...])
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON, on standard output.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only warnings and errors.")
 @click.option("--log-level", type=click.Choice(list(_LOG_LEVELS)), help="[default: info]")
+@click.option("--dry-run", is_flag=True, help="Only compile, as `clinker check` does.")
+@click.option(
+    "-n", "--dry-run-n", "preview", type=click.IntRange(1), help="Show each output's first rows; write nothing."
+)
+@click.option("--explain", type=click.Choice(_VIEWS), is_flag=False, flag_value="text", help="Show the plan, and stop.")
 @click.option("--allow-absolute-paths", is_flag=True, hidden=True, expose_value=False)
 def command(pipeline: str, base_dir: str | None, as_json: bool, quiet: bool, stats: bool, **flags: Any) -> int:
     """Run a pipeline.
@@ -52,10 +58,15 @@ def command(pipeline: str, base_dir: str | None, as_json: bool, quiet: bool, sta
     machine did, and 130 if interrupted.
     """
     level = _LOG_LEVELS[flags.pop("log_level") or ("warn" if quiet else "info")]
+    dry_run, preview, view = flags.pop("dry_run"), flags.pop("preview"), flags.pop("explain")
     options, loaded = _options(**flags), Pipeline(pipeline, base_dir)
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # Leave `nohup` its effect.
             signal.signal(number, _interrupt)
+    if dry_run or preview or view:
+        from clinker.cli.looking import look
+
+        return look(loaded, options, preview, view)
     plan = loaded._compiled(options)
     pipes = any(output.config.path == STANDARD_OUTPUT for output in plan.outputs.values())
     if as_json and pipes:
@@ -91,8 +102,7 @@ def _options(
     paths: dict[str, list[str]] = {}
     for name, path in inputs:
         paths.setdefault(name, []).append(path)
-    options: Any = {"vars": dict(variables), "inputs": paths, "outputs": dict(outputs), **same}
-    return Options(**options)
+    return cast(Options, {"vars": dict(variables), "inputs": paths, "outputs": dict(outputs), **same})
 
 
 def _interrupt(_number: int, _frame: FrameType | None) -> None:

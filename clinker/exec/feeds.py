@@ -6,7 +6,7 @@ rest, and the shard is then done again without them.
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -36,7 +36,7 @@ class Feed:
         self.task, self.build = task, build
         self.name = task.stage.origin
         self.source = task.plan.sources[self.name]
-        self.tables: dict[str, PushRows] = {}
+        self.tables: Mapping[str, PushRows] = {}
         self.documents = self.records = 0
         self._connect()
 

@@ -146,7 +146,7 @@ class _RangeTree:
         self.top: list[Any] = []
 
     def fill(self, entries: Iterable[Row]) -> None:
-        nodes = []
+        nodes: list[Any] = []
         for leaf in batched(entries, self.leaf_rows):
             extremes = self._extremes([[row[2 + slot] for slot, _ in self.bounds] for row in leaf])
             nodes.append(

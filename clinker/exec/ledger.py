@@ -75,9 +75,9 @@ class Ledger:
         if self.on_progress and (now >= self._next_progress or phase != "running"):
             self._next_progress = now + _SECONDS_BETWEEN_PROGRESS
             done = self.bytes_done + sum(self.under_way.values())
-            self.on_progress(Progress(phase, done, self.bytes_total, self._total("read"), now - self.started))
+            self.on_progress(Progress(phase, done, self.bytes_total, self.total("read"), now - self.started))
 
-    def _total(self, kind: str) -> int:
+    def total(self, kind: str) -> int:
         return sum(self._of_kind(kind).values())
 
     def _of_kind(self, kind: str) -> dict[str, int]:
@@ -94,7 +94,7 @@ class Ledger:
             source.reader.closing_warnings(
                 {topic: names for (owner, topic), names in self.tallies.items() if owner == name}, report
             )
-        if self._total("read"):
+        if self.total("read"):
             report.warnings += [warning for name, warning in plan.unpromised.items() if name not in self.seen]
         for count, notice in plan.notices.items():
             if times := self.counts[count]:
@@ -103,7 +103,7 @@ class Ledger:
             self._add_warning(warning)
 
     def exceeded_threshold(self) -> DataError | None:
-        errors, read = self.plan.errors, self._total("read")
+        errors, read = self.plan.errors, self.total("read")
         dlq = errors.dlq
         rates = [
             ("E368", "type_error_threshold", "", self.counts["type_failures"], read, errors.type_error_threshold, 0)
@@ -112,7 +112,7 @@ class Ledger:
             least = dlq.min_records if own.min_records is None else own.min_records
             counts = self.counts[f"failed:{name}"], self.counts[f"read:{name}"]
             rates.append(("E316", "max_rate", f" of source '{name}'", *counts, own.max_rate, least))
-        rates.append(("E315", "max_rate", "", self._total("failed"), read, dlq.max_rate, dlq.min_records))
+        rates.append(("E315", "max_rate", "", self.total("failed"), read, dlq.max_rate, dlq.min_records))
         for code, key, whose, failed, total, limit, least in rates:
             if limit is not None and total >= max(least, 1) and failed / total > limit:
                 message = f"{failed:,} of {total:,} records{whose} failed, which is more than the `{key}` of {limit:g}"
@@ -141,9 +141,9 @@ class Ledger:
         return Result(
             documents=self.counts["documents"],
             files=self.files,
-            records_read=self._total("read"),
+            records_read=self.total("read"),
             records_written=sum(nodes[name].records_out for name in self.plan.outputs),
-            dead_letters=self._total("cause"),
+            dead_letters=self.total("cause"),
             outputs=outputs,
             bytes_read=self.bytes_total,
             seconds=time.monotonic() - self.started,

@@ -1,4 +1,4 @@
-"""One run from start to finish: find the inputs, run the stages, publish. Its `with` block owns everything it starts."""
+"""One run: find the inputs, run the stages, publish. Its `with` block owns everything that it starts."""
 
 import logging
 import os

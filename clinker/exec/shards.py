@@ -27,7 +27,7 @@ def forced_shard_bytes() -> int | None:
 
 
 def weight(file: InputFile) -> int:
-    return _FILE_COST + file.size * (1 if file.can_seek else _EXPANSION)
+    return _FILE_COST + file.size * (_EXPANSION if file.seems_compressed else 1)
 
 
 def shard_bytes(total_weight: int, workers: int) -> int:
@@ -54,7 +54,7 @@ def make_shards(source: Source, files: list[InputFile], size: int) -> Iterator[l
 def _ranges(source: Source, file: InputFile, number: int, size: int) -> list[Piece]:
     """Even ranges. The workers find where the documents in them start, so the coordinator reads only the head."""
     size = max(size, min(file.size // _MOST_TINY_RANGES, _TINY_RANGE), 64)
-    if file.size < 2 * size or source.whole_files or not file.can_seek or not source.reader.document_start:
+    if file.size < 2 * size or source.whole_files or not source.reader.document_start or not file.can_seek:
         return []
     try:
         with open_input(file, lambda _: None) as opened:

@@ -109,10 +109,10 @@ def stream_records(plan: Plan, options: RunOptions) -> Iterator[dict[str, Any]]:
         run.publish()
 
 
-def first_records(plan: Plan, options: RunOptions, count: int) -> dict[str, list[dict[str, Any]]]:
-    """Run only until every output has given this many records."""
+def first_records(plan: Plan, options: RunOptions, count: int) -> tuple[dict[str, list[dict[str, Any]]], int]:
+    """Run only until every output has given this many records. Also returns the number of dead letters so far."""
     with _tapped(plan, options) as (run, taps):
         for _ in run.steps():
             if all(tap.count >= count for tap in taps.values()):
                 break
-        return {name: list(islice(tap.records(), count)) for name, tap in taps.items()}
+        return {name: list(islice(tap.records(), count)) for name, tap in taps.items()}, run.ledger.total("cause")

@@ -145,6 +145,8 @@ class Reader(ABC):
     has_sets = False
     # Whether it reads files. If not, `read` is called once, with an input that cannot be opened.
     reads_files = True
+    # Python source of its own, for `--explain code`.
+    generated_code = ""
     # For formats of many documents a file: its group 1 starts where a document probably does. It is only a guess.
     document_start: ClassVar[re.Pattern[bytes] | None] = None
 

@@ -98,7 +98,7 @@ class _Body:
 
     def need(self, names: Iterable[str]) -> None:
         """Write the steps that were put off, for these variables."""
-        stack: list[str | Step] = sorted(names, reverse=True)
+        stack: list[str | Step] = [*sorted(names, reverse=True)]
         while stack:
             top = stack.pop()
             if isinstance(top, Step):

@@ -46,7 +46,8 @@ class _Fuser:
                 self._extend(item, present[0], op.work if isinstance(op.work, Loop) else None)
                 continue
             inputs = [
-                upstream and self._rows(upstream, op.layout_in(index)) for index, upstream in enumerate(item.inputs)
+                self._rows(upstream, op.layout_in(index)) if upstream else None
+                for index, upstream in enumerate(item.inputs)
             ]
             self.built[item] = self._add(op.work, inputs, op.node), op.gives + op.carried
             self.stage.reads |= _channels_read(op.work)

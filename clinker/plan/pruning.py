@@ -86,8 +86,8 @@ def push_down(graph: Graph) -> None:
         tag = next((name for name, field in holds.items() if field == reader.tables[op.work.port].tag), None)
         if tag and graph.optimise and op.work.port == BODY:
             needs.tags = _tags_admitted(binding, {tag}, consumers)
-    for name, source in graph.sources.items():
-        source.reader.prepare(graph.needs[name])
+    for name, planned in graph.sources.items():
+        planned.reader.prepare(graph.needs[name])
 
 
 def _tags_admitted(op: Op, names: set[str], consumers: dict[Op, list[Op]]) -> frozenset[str] | None:

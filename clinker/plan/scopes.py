@@ -87,7 +87,11 @@ class RowScope:
                 self.graph.sources[source].whole_files = "`$source.row` is read"
             before = module.of_level("before", "level.place.records_before", Type.INT)
             return module.unless_null("({0} + {1})", Type.INT, [self.stream.position, before])
-        members = {"vars": declared, "pipeline": _PIPELINE, "source": [*_SOURCE_FROM_PLACE, "row", *_SOURCE_FROM_RUN]}
+        members: dict[str, Iterable[str]] = {
+            "vars": declared,
+            "pipeline": _PIPELINE,
+            "source": [*_SOURCE_FROM_PLACE, "row", *_SOURCE_FROM_RUN],
+        }
         if namespace not in members:
             hint = did_you_mean(f"${namespace}", ["$doc", "$vars", "$source", "$pipeline"])
             raise CxlError("E203", f"unknown variable `${namespace}`", variable, hint)

@@ -147,10 +147,10 @@ class Settler(Passing):
     def _conflict(self) -> DataError:
         one, other = self.examples
         message = (
-            f"envelope '{self.synthesis.node}': concat collapses the body into one framed document, but the body carried "
-            f"{len(self.digests)} distinct non-empty envelope headers \u2014 one document can frame only one header, so "
-            "concat will not silently drop the rest. Make the headers identical upstream, or add a header-folding "
-            "strategy that declares which header the consolidated document keeps.\n"
+            f"envelope '{self.synthesis.node}': concat collapses the body into one framed document, but the body "
+            f"carried {len(self.digests)} distinct non-empty envelope headers \u2014 one document can frame only one "
+            "header, so concat will not silently drop the rest. Make the headers identical upstream, or add a "
+            "header-folding strategy that declares which header the consolidated document keeps.\n"
             f"{_name(one)} and {_name(other)} differ first in {_difference(self._identity(one), self._identity(other))}"
         )
         return DataError("E350", message, "`header:` on this node makes a new header, whatever the sources' are")

@@ -6,7 +6,7 @@ from clinker.plan.model import Chain
 
 
 class Passing:
-    """Passes on whatever a subclass does not handle. Those calls go straight to the operator below, and cost nothing."""
+    """Passes on whatever a subclass does not handle. Those calls go straight to the operator below, for free."""
 
     def __init__(self, downstream: Operator) -> None:
         self.downstream = downstream

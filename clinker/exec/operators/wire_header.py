@@ -38,8 +38,9 @@ class HeaderWirer(Aligner):
             if rows and not (has_body and level.document.grounded):
                 message = (
                     f"envelope '{self.spec.node}': a wired header record carries document grain {_grain(level)}, which "
-                    "matches no in-flight body grain (or is a synthetic / ungrounded grain). The node attaches a header "
-                    "to a body strictly by grain, so it cannot place a header that grounds to no body document."
+                    "matches no in-flight body grain (or is a synthetic / ungrounded grain). The node attaches a "
+                    "header to a body strictly by grain, so it cannot place a header that grounds to no body "
+                    "document."
                 )
                 raise DataError(
                     "E351", message, "drive a Combine with the body source's header port, and join the rest to it"

@@ -1,0 +1,39 @@
+"""`clinker check`."""
+
+import click
+
+from clinker.api import Pipeline
+from clinker.diagnostics import ConfigError
+from clinker.plan.model import Plan
+
+
+@click.command("check")
+@click.argument("pipelines", nargs=-1, required=True, type=click.Path())
+@click.option("--base-dir", type=click.Path(file_okay=False, exists=True), help="Where relative paths start.")
+def command(pipelines: tuple[str, ...], base_dir: str | None) -> int:
+    """Compile pipelines, and print each output's columns and types. No input is read."""
+    code = 0
+    for path in pipelines:
+        try:
+            plan = Pipeline(path, base_dir)._compiled({})
+        except ConfigError as error:
+            click.echo(f"{error}\n", err=True)
+            code = error.exit_code
+        else:
+            click.echo(f"{path}: ok")
+            print_outputs(plan)
+    return code
+
+
+def print_outputs(plan: Plan) -> None:
+    for warning in plan.warnings:
+        click.echo(str(warning), err=True)
+    for name, output in plan.outputs.items():
+        layout = output.writer.layout
+        click.echo(f"output '{name}' ({output.config.type}) -> {output.config.path}")
+        columns = [*layout.columns, *((column, "as computed") for column in layout.emitted or ())]
+        width = max((len(column) for column, _ in columns), default=0)
+        for column, kinds in columns:
+            click.echo(f"  {column:{width}}  {kinds}")
+        if layout.extras:
+            click.echo("  and any undeclared fields" if layout.emitted is None else "  and the input's own fields")

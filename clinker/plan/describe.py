@@ -1,0 +1,131 @@
+"""A plan as people and tools read it: the views of `--explain`."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from clinker.plan import model
+from clinker.plan.model import Plan, Source, Spec, Stage
+
+_STEPS: dict[type[Spec], Callable[[Any], str]] = {
+    model.Read: lambda spec: f"read {spec.port or 'the records'}",
+    model.Chain: lambda spec: f"one loop: {' > '.join(spec.nodes)}",
+    model.Park: lambda spec: f"send records and boundaries to exchange {spec.channel}",
+    model.Replay: lambda spec: f"take {'all' if spec.gathers else 'its own shard'} of exchange {spec.channel}",
+    model.Merge: lambda spec: f"merge by document, {'interleaved' if spec.interleave else 'input after input'}",
+    model.Aggregate: lambda spec: f"{_aggregate_role(spec)} by [{', '.join(spec.keys)}], scope {spec.scope}",
+    model.Dedupe: lambda _: "drop the repeats within the shard",
+    model.FindFirsts: lambda spec: f"find the first of each key in exchange {spec.keys_channel}",
+    model.KeepFirsts: lambda _: "keep the firsts",
+    model.DocumentJoin: lambda _: "build each document's join tables",
+    model.WireHeader: lambda spec: f"replace the section {spec.section}",
+    model.Synthesize: lambda _: "make each document's header and footer",
+    model.NoteDocuments: lambda spec: f"send headers and partial footers to exchange {spec.channel}",
+    model.Settle: lambda spec: f"settle the one document from exchange {spec.notes.channel}",
+    model.Restamp: lambda _: "put the rows under the one document",
+    model.Sort: lambda spec: f"sort each {spec.unit}",
+    model.Encode: lambda _: "encode, and send the bytes to the coordinator",
+    model.WriteDeadLetters: lambda _: "sort and encode the dead letters, if there are any",
+}
+
+
+def _aggregate_role(spec: model.Aggregate) -> str:
+    return "fold partial groups" if spec.gives_states else "merge partial groups" if spec.takes_states else "group"
+
+
+def _pushed_down(source: Source) -> dict[str, Any]:
+    needs = source.reader.needs
+    return {
+        "format": source.config.type,
+        "tags": None if needs.tags is None else sorted(needs.tags),
+        "tables": {table or "records": sorted(fields) for table, fields in needs.tables.items()},
+        "sections": {name: sorted(fields) for name, fields in needs.sections.items()},
+        "whole_files": source.whole_files,
+    }
+
+
+def _stage(plan: Plan, stage: Stage) -> dict[str, Any]:
+    steps = [
+        {
+            "node": vertex.node,
+            "does": _STEPS[type(vertex.spec)](vertex.spec),
+            "reads": [i for i in vertex.inputs if i is not None],
+        }
+        for vertex in stage.vertices
+    ]
+    return {
+        "number": stage.number,
+        "shards_of": stage.origin if stage.origin in plan.sources else None,
+        "reason": stage.reason,
+        "after": sorted(stage.after),
+        "join_tables": [table.channel for table in stage.tables],
+        "steps": steps,
+    }
+
+
+def _outline(plan: Plan) -> dict[str, Any]:
+    return {
+        "pipeline": plan.name,
+        "sources": {name: _pushed_down(source) for name, source in plan.sources.items()},
+        "stages": [_stage(plan, stage) for stage in plan.stages],
+        "outputs": {
+            name: {
+                "format": output.config.type,
+                "columns": {key: str(kinds) for key, kinds in output.writer.layout.columns},
+            }
+            for name, output in plan.outputs.items()
+        },
+    }
+
+
+def as_text(plan: Plan) -> str:
+    outline = _outline(plan)
+    lines = [f"pipeline '{plan.name}'"]
+    for name, source in outline["sources"].items():
+        lines += ["", f"source '{name}' ({source['format']}) reads"]
+        lines += [f"  only the segments {', '.join(source['tags'])}"] if source["tags"] is not None else []
+        lines += [
+            f"  {table}: {', '.join(fields) or 'no declared field'}" for table, fields in source["tables"].items()
+        ]
+        lines += [f"  $doc.{section}: {', '.join(fields)}" for section, fields in source["sections"].items()]
+        lines += [f"  whole files, since {source['whole_files']}"] if source["whole_files"] else []
+    for stage in outline["stages"]:
+        where = f"on each shard of '{stage['shards_of']}'" if stage["shards_of"] else "in one task"
+        after = f", after {', '.join(map(str, stage['after']))}" if stage["after"] else ""
+        lines += ["", f"stage {stage['number']}, {where}{after}: {stage['reason']}"]
+        lines += [
+            f"  exchange {channel} is a join's build side, sent once to each worker" for channel in stage["join_tables"]
+        ]
+        for number, step in enumerate(stage["steps"]):
+            reads = f" (from {', '.join(map(str, step['reads']))})" if step["reads"] not in ([], [number - 1]) else ""
+            lines.append(f"  {number}. {step['node']}{': ' * bool(step['node'])}{step['does']}{reads}")
+    return "\n".join(lines)
+
+
+def as_dot(plan: Plan) -> str:
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)
+
+    lines = [f"digraph {quoted(plan.name)} {{", "  node [shape=box];"]
+    for stage in _outline(plan)["stages"]:
+        own = stage["number"]
+        lines += [f"  subgraph cluster_{own} {{", f"    label={quoted(f'stage {own}: ' + stage['reason'])};"]
+        for number, step in enumerate(stage["steps"]):
+            lines.append(f"    s{own}_{number} [label={quoted(step['node'] + ': ' + step['does'])}];")
+            lines += [f"    s{own}_{earlier} -> s{own}_{number};" for earlier in step["reads"]]
+        lines.append("  }")
+        for earlier in stage["after"]:
+            lines.append(f"  s{earlier}_{len(plan.stages[earlier].vertices) - 1} -> s{own}_0 [style=dashed];")
+    return "\n".join([*lines, "}"])
+
+
+def as_code(plan: Plan) -> str:
+    return "\n\n".join([plan.code, *filter(None, (source.reader.generated_code for source in plan.sources.values()))])
+
+
+VIEWS: dict[str, Callable[[Plan], str]] = {
+    "text": as_text,
+    "json": lambda plan: json.dumps(_outline(plan), indent=2),
+    "dot": as_dot,
+    "code": as_code,
+}
