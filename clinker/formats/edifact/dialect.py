@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from clinker.formats.edi.dialect import Dialect
-from clinker.formats.edifact.syntax import unreleased
+from clinker.formats.edi.spelling import unreleased
 
 _SHIFT, _DOUBLE_BYTES = b"\x1b", b"\x1b$"
 

@@ -57,10 +57,3 @@ def reference_position(unb: list[str]) -> int:
     apart = re.fullmatch("[0-9]{6}|[0-9]{8}", date) and re.fullmatch("[0-9]{4}|[0-9]{6}", time)
     first = 6 if apart and any(unb[6:7]) else 5
     return next((position for position in range(first, len(unb)) if unb[position]), 5)
-
-
-def unreleased(wire: str, release: str) -> str:
-    """The value of an element as it was written."""
-    if not release or release not in wire:
-        return wire
-    return release.join([piece.replace(release, "") for piece in wire.split(release * 2)])

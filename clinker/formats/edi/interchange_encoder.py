@@ -1,0 +1,264 @@
+"""Turning a stream into interchanges, one for each document.
+
+An envelope's header is only written when the first record inside it comes, which is how empty ones are left out.
+Nothing is held but the open envelopes' counts and control numbers.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from clinker.diagnostics import RecordError, shown
+from clinker.documents import DOCUMENT, GROUP, SET, Level, Row
+from clinker.formats.edi.control_numbers import ControlNumbers
+from clinker.formats.edi.envelopes import Tier
+from clinker.formats.edi.segment_columns import SegmentColumns
+from clinker.formats.edi.spelling import Delimiters, Speller
+from clinker.formats.writing import Fragments
+from clinker.values import to_text
+
+if TYPE_CHECKING:
+    from clinker.formats.edi.interchange_writer import InterchangeWriter
+
+FRAGMENT_BYTES = 512 * 1024
+
+
+class _Envelope:
+    """One that is open in the output."""
+
+    def __init__(self, tier: Tier, control: str, reference: Any = None) -> None:
+        self.tier, self.control = tier, control
+        # What the records call it, which is not its control number if that had to change.
+        self.reference = to_text(reference) or control
+        self.count = 0
+        self.numbers = ControlNumbers()
+
+
+class InterchangeEncoder:
+    def __init__(self, writer: "InterchangeWriter", fragments: Fragments) -> None:
+        self.writer, self.fragments = writer, fragments
+        self.columns = SegmentColumns(writer.layout, writer.named_columns)
+        self.group_tier, self.set_tier = writer.tiers[1:]
+        tags = {tag for tier in writer.tiers for tag in (tier.header, tier.trailer)}
+        self.envelope_tags = {*tags, *writer.service_tags} - {self.set_tier.header}
+        self.interchange: _Envelope | None = None
+        self.group: _Envelope | None = None
+        self.set: _Envelope | None = None
+        self.lines: list[str] = []
+        self.encoded = bytearray()
+        self.spellers: dict[tuple[Any, ...], Speller] = {}
+
+    def open(self, level: Level) -> None:
+        if level.kind == DOCUMENT:
+            self.document = level
+        elif level.kind == SET:
+            self._close_set()
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        try:
+            self._write_rows(level, rows)
+        except RecordError as error:
+            field = f"column `{error.field}`: " if error.field else ""
+            raise self.writer.error(level, field + error.message, error.hint) from None
+
+    def close(self, level: Level) -> None:
+        if level.kind == SET:
+            self._close_set()
+        elif level.kind == GROUP and self.writer.group_header is None:
+            self._close_group()
+        elif level.kind == DOCUMENT:
+            try:
+                self._close_interchange()
+            except RecordError as error:
+                raise self.writer.error(level, error.message, error.hint) from None
+
+    def finish(self) -> None:
+        if self.encoded:
+            self.fragments.emit(bytes(self.encoded))
+            self.encoded.clear()
+
+    def _write_rows(self, level: Level, rows: list[Row]) -> None:
+        if self.interchange is None and not self._open_interchange():
+            raise self.writer.no_header()
+        speller, split, wire_slot = self._speller(level), self.columns.split, self.columns.wire_slot
+        set_tag, binary_tags, lines = self.set_tier.header, self.writer.binary_tags, self.lines
+        for row in rows:
+            (tag, reference, kind, *group), values = split(row)
+            if type(tag) is not str or not tag or tag[0].isspace():
+                raise RecordError(f"{shown(to_text(tag))} is no segment tag", field="seg_id")
+            if tag in self.envelope_tags:
+                continue
+            wire = None if wire_slot is None else row[wire_slot]
+            if group and group[0] is not None and _differs(group[0], self.group):
+                self._close_group()
+            if (
+                self.set is None
+                or tag == set_tag
+                or (reference != self.set.reference and _differs(reference, self.set))
+            ):
+                self._enter_group(level, group[0] if group else None)
+                self._open_set(level, reference, kind, values if tag == set_tag else None)
+            if tag != set_tag:
+                assert self.set
+                self.set.count += 1
+                if tag in binary_tags:
+                    self._write_binary(tag, values, speller)
+                else:
+                    lines.append(speller.segment(tag, values, wire))
+        # Encoding now lets an error name this batch's file.
+        self._encode_lines()
+
+    def _speller(self, level: Level) -> Speller:
+        source = self.writer.own_dialect(level) or self.delimiters
+        key = (*source.values(), *self.delimiters.values())
+        if key not in self.spellers:
+            self.spellers[key] = Speller(source, self.delimiters)
+        return self.spellers[key]
+
+    def _open_interchange(self) -> bool:
+        writer = self.writer
+        opening = writer.opening(self.document, self.fragments)
+        if opening is None:
+            return False
+        self.delimiters: Delimiters = opening[0]
+        header, terminator = opening[1], self.delimiters["terminator"]
+        self.line_end = terminator + "\n" * (writer.options.segment_newline and terminator != "\n")
+        self.overlays = {tier: writer.overlay(self.document, tier, self.fragments) for tier in writer.tiers[1:]}
+        self.interchange = _Envelope(writer.tiers[0], [*header, *[""] * 6][writer.control_position(header)])
+        self.is_grouped: bool | None = None
+        if preamble := writer.preamble(self.delimiters):
+            self.lines.append(preamble)
+        self.lines.append(self.delimiters["element"].join(header))
+        return True
+
+    def _enter_group(self, level: Level, reference: Any) -> None:
+        """Close any set, and see that the group for the next one is open, if it is to have one."""
+        self._close_set()
+        assert self.interchange
+        if self.group:
+            return
+        writer, tier = self.writer, self.group_tier
+        own = level.parent if level.kind == SET else level
+        wire = writer.own_header(own, tier) if writer.group_header is None else []
+        values = writer.header_values(tier, wire, self.overlays[tier], writer.own_dialect(level))
+        if writer.group_header is not None:
+            values = [tier.header, *writer.group_header]
+            values[tier.control : (tier.control or 0) + 1] = [""] * (len(values) > (tier.control or 0))
+        is_grouped = len(values) > 1
+        if not is_grouped and not tier.optional:
+            raise RecordError(f"the records have no {tier.header} to go under", hint="give `options.group_header`")
+        if self.is_grouped not in (None, is_grouped) and not self._is_native(level):
+            raise RecordError(f"an interchange cannot hold messages both inside and outside a {tier.header}")
+        self.is_grouped = is_grouped
+        if is_grouped:
+            self.group = self._open_inner(tier, self.interchange, level, values, wire, reference)
+
+    def _open_set(self, level: Level, reference: Any, kind: Any, own_values: Sequence[Any] | None) -> None:
+        """`own_values` are those of the record that opens the set, if it is a set's header."""
+        writer, tier, parent = self.writer, self.set_tier, self.group or self.interchange
+        assert parent
+        wire = writer.own_header(level, tier)
+        values = [*writer.header_values(tier, wire, {}, writer.own_dialect(level)), "", ""][: max(3, len(wire))]
+        at = writer.type_position
+        if own_values is not None:
+            values[at] = values[at] or [tier.header, *own_values, "", ""][at]
+            if len(own_values) > 2 or (3 in self.columns.given and any(values[3:])):
+                values[3:] = own_values[2:]
+        values[at] = to_text(kind) or getattr(writer.options, writer.type_option) or values[at]
+        for position, value in self.overlays[tier].items():
+            values += [""] * (position + 1 - len(values))
+            values[position] = value
+        if values[at] in (None, "") and not wire:
+            hint = f"give the column `{writer.named_columns[2]}`, or `options.{writer.type_option}`"
+            raise RecordError(f"the {tier.noun} has no type", hint=hint)
+        self.set = self._open_inner(tier, parent, level, values, wire, reference)
+        self.set.count = 2
+
+    def _open_inner(
+        self, tier: Tier, parent: _Envelope, level: Level, values: list[Any], wire: list[str], reference: Any
+    ) -> _Envelope:
+        """Write the header of a group or set. A record's `reference` is its control number, unless one is overlaid."""
+        at = tier.control or 0
+        values += [""] * (at + 1 - len(values))
+        if reference not in (None, "") and at not in self.overlays[tier]:
+            values[at] = reference
+        parent.count += 1
+        speller = self._speller(level)
+        header = speller.elements(values, wire)
+        if header[at : at + 1] == wire[at : at + 1] and self._is_native(level) and self.writer.group_header is None:
+            parent.numbers.add(header[at])  # A repeat that the partner sent is theirs to keep.
+        else:
+            ordinal = str(parent.count).zfill(self.writer.reference_width if tier.kind == SET else 1)
+            header[at] = parent.numbers.distinct(header[at] or ordinal)
+        self.lines.append(speller.separator.join(header))
+        return _Envelope(tier, header[at], reference or values[at])
+
+    def _is_native(self, level: Level) -> bool:
+        """Whether a level was read inside the document that it is in now, and not brought there by `concat`."""
+        one, other = level.place, self.document.place
+        return (one.source, one.file_number, one.offset) == (other.source, other.file_number, other.offset)
+
+    def _write_trailer(self, envelope: _Envelope | None) -> None:
+        if envelope:
+            self.lines.append(
+                self.delimiters["element"].join((envelope.tier.trailer, str(envelope.count), envelope.control))
+            )
+
+    def _close_set(self) -> None:
+        self._write_trailer(self.set)
+        self.set = None
+
+    def _close_group(self) -> None:
+        self._close_set()
+        self._write_trailer(self.group)
+        self.group = None
+
+    def _close_interchange(self) -> None:
+        if self.interchange or (self.writer.settings.reconstruct_envelope and self._open_interchange()):
+            self._close_group()
+            self._write_trailer(self.interchange)
+            self.interchange = None
+            self._encode_lines()
+
+    def _write_binary(self, tag: str, values: Sequence[Any], speller: Speller) -> None:
+        """The payload may hold anything, since the element before it gives its length."""
+        at = self.writer.binary_tags.index(tag)
+        *before, length, payload = [*values, "", "", ""][: at + 2]
+        if any(values[at + 2 :]):
+            raise RecordError(f"a {tag} segment ends with its payload, element {at + 2}")
+        data = _payload_bytes(to_text(payload), to_text(length), speller.source["encoding"]) or self._bytes(
+            to_text(payload)
+        )
+        self._encode_lines()
+        head = speller.segment(tag, [*before, str(len(data))]) + speller.separator
+        self.encoded += self._bytes(head) + data + self._bytes(self.line_end)
+
+    def _encode_lines(self) -> None:
+        if self.lines:
+            self.encoded += self._bytes(self.line_end.join(self.lines) + self.line_end)
+            self.lines.clear()
+        if len(self.encoded) >= FRAGMENT_BYTES:
+            self.finish()
+
+    def _bytes(self, text: str) -> bytes:
+        encoding = self.delimiters["encoding"]
+        try:
+            return text.encode(encoding).removeprefix("".encode(encoding))
+        except UnicodeEncodeError as error:
+            hint = "replace it in a transform, or write another character set (see `options.encoding`)"
+            raise RecordError(f"{shown(text[error.start])} cannot be written in {encoding}", hint=hint) from None
+
+
+def _differs(reference: Any, envelope: _Envelope | None) -> bool:
+    return envelope is not None and to_text(reference) not in ("", envelope.reference)
+
+
+def _payload_bytes(payload: str, length: str, encoding: str) -> bytes | None:
+    """The bytes that a payload was read from, if it still has its length. What was not text was read as Latin-1."""
+    for codec in (encoding, "latin-1"):
+        try:
+            data = payload.encode(codec)
+        except UnicodeEncodeError:
+            continue
+        if str(len(data)) == length.lstrip("0"):
+            return data
+    return None

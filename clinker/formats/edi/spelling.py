@@ -1,0 +1,113 @@
+"""Turning values into the text of elements, so that none can break out of its place.
+
+A value keeps its composites and repeats in one string, with the separators of the interchange that it was read from.
+Those stay separators, under the output's own characters. Any other delimiter in it is data: it is released, or where
+the output has no release character, refused.
+"""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from clinker.diagnostics import RecordError, shown
+from clinker.values import to_text
+
+# A `Level.dialect`.
+Delimiters = dict[str, Any]
+
+_ROLES = {
+    "element": "element separator",
+    "terminator": "segment terminator",
+    "component": "component separator",
+    "repetition": "repetition separator",
+    "release": "release character",
+}
+_INNER = ("component", "repetition")
+
+
+def unreleased(wire: str, release: str) -> str:
+    """The value of an element as it was written."""
+    if not release or release not in wire:
+        return wire
+    return release.join([piece.replace(release, "") for piece in wire.split(release * 2)])
+
+
+class Speller:
+    """Spells for the delimiters of `target` what was read under those of `source`. It raises `RecordError`."""
+
+    def __init__(self, source: Delimiters, target: Delimiters) -> None:
+        self.source, self.target = source, target
+        self.separator: str = target["element"]
+        self._source_release: str = source.get("release", "")
+        self._release: str = target.get("release", "")
+        self._roles = {target[key]: role for key, role in _ROLES.items() if target.get(key)}
+        self._inner = {source[key]: target[key] for key in _INNER if source[key]}
+        kept = {mark for mark, becomes in self._inner.items() if mark == becomes}
+        marks = {"\r", "\n", *self._roles, *self._inner} - kept
+        self._mark = re.compile(_any_of(marks))
+        self._mark_in_line = re.compile(_any_of(marks - {self.separator}))
+        released = f"{re.escape(self._source_release)}.|" if self._source_release else ""
+        self._mark_on_wire = re.compile(released + self._mark.pattern, re.DOTALL)
+
+    def segment(self, tag: str, values: Sequence[Any], wire: Sequence[str] | None = None) -> str:
+        """A segment without its terminator. `wire` is the segment that was read, if it had escapes."""
+        separator = self.separator
+        try:
+            line = separator.join((tag, *values))
+            if not wire and line.count(separator) == len(values) and not self._mark_in_line.search(line):
+                return line.rstrip(separator)
+        except TypeError:  # Not every value is text.
+            pass
+        elements = self.elements([tag, *values], wire or ())
+        while not elements[-1]:
+            elements.pop()
+        return separator.join(elements)
+
+    def elements(self, values: Sequence[Any], wire: Sequence[str] = ()) -> list[str]:
+        """Spell a segment's tag and values. One that `wire` holds, in its own place or another, keeps its escapes."""
+        read = [unreleased(element, self._source_release) for element in wire]
+        elements = []
+        for position, value in enumerate(values):
+            try:
+                if value in read:
+                    at = position if read[position : position + 1] == [value] else read.index(value)
+                    elements.append(self.respell(wire[at]))
+                else:
+                    elements.append(self.spell(value))
+            except RecordError as error:
+                error.message = f"element {position} of {shown(values[0])}: {error.message}"
+                raise
+        return elements
+
+    def spell(self, value: Any) -> str:
+        if isinstance(value, list | dict):
+            raise RecordError("an array or a map cannot be an element", hint="join its items into a string")
+        text = to_text(value) if not isinstance(value, str) else value
+        if isinstance(value, float | Decimal):
+            text = text.replace(".", self.target.get("decimal") or ".")
+        return self._mark.sub(self._spell_mark, text)
+
+    def respell(self, wire: str) -> str:
+        """An element as the source wrote it, escapes and all."""
+        return self._mark_on_wire.sub(self._spell_mark, wire)
+
+    def _spell_mark(self, found: re.Match[str]) -> str:
+        mark, is_released = found[0][-1], len(found[0]) > 1
+        if mark in self._inner and not is_released:
+            if self._inner[mark]:
+                return str(self._inner[mark])
+            raise RecordError(f"{shown(found.string)} repeats, but the interchange has no repetition separator")
+        if mark in self._roles:
+            if self._release:
+                return self._release + mark
+            hint = "there is no way to escape it: replace it in a transform"
+            raise RecordError(f"{shown(found.string)} holds {mark!r}, the {self._roles[mark]}", hint=hint)
+        if mark in "\r\n":
+            hint = "readers drop line breaks: replace them in a transform"
+            raise RecordError(f"{shown(found.string)} holds a line break", hint=hint)
+        return self._release + mark
+
+
+def _any_of(characters: set[str]) -> str:
+    return f"[{re.escape(''.join(sorted(characters)))}]"

@@ -1,0 +1,83 @@
+"""Writing X12. It has no escapes, so a value that holds a delimiter is refused; and the ISA has fixed widths."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
+from typing import Any
+
+from clinker.diagnostics import RecordError, Report, shown
+from clinker.formats.edi.interchange_writer import InterchangeWriteOptions, InterchangeWriter
+from clinker.formats.edi.spelling import Delimiters, Speller
+from clinker.formats.settings import WriteSettings
+from clinker.formats.writing import Arriving, Layout
+from clinker.formats.x12.syntax import BINARY_TAGS, TIERS, repetition_of
+from clinker.values import to_text
+
+_ISA_WIDTHS = (3, 2, 10, 2, 10, 2, 15, 2, 15, 6, 4, 1, 5, 9, 1, 1, 1)
+_DATE, _TIME, _REPETITION, _CONTROL, _COMPONENT = 9, 10, 11, 13, 16
+# The ISA's codes and numbers, where an int stands for digits with leading zeros.
+_DIGITS = (1, 3, 5, 7, _DATE, _TIME, 12, _CONTROL)
+_MOMENTS = {("ISA", _DATE): "%y%m%d", ("ISA", _TIME): "%H%M", ("GS", 5): "%H%M"}
+
+
+class X12WriteOptions(InterchangeWriteOptions, kw_only=True):
+    group_header: list[str] | None = None
+    set_type: str | None = None
+
+
+class X12Writer(InterchangeWriter):
+    Options = X12WriteOptions
+    refuses_split = "E338"
+    format = "x12"
+    tiers = TIERS
+    named_columns = ("seg_id", "set_ref", "set_type", "group_ref")
+    type_position = 1
+    type_option = "set_type"
+    reference_width = 4
+    binary_tags = BINARY_TAGS
+
+    def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
+        super().__init__(settings, layout, arriving, report)
+        self.group_header = self.options.group_header
+
+    def delimiters(self, header: list[Any], own: Delimiters | None) -> Delimiters:
+        if len(header) != len(_ISA_WIDTHS):
+            raise RecordError(f"an ISA has 16 elements, but this one would have {len(header) - 1}")
+        texts = list(map(to_text, header))
+        delimiters = {"format": "x12", "element": "*", "terminator": "~", "encoding": "utf-8", **(own or {})}
+        delimiters |= {"component": texts[_COMPONENT], "repetition": repetition_of(texts)}
+        delimiters["encoding"] = self.options.encoding or delimiters["encoding"]
+        # Some partners give one character for both inner separators, which only they can tell apart.
+        outer, inner = {delimiters["element"], delimiters["terminator"], "\r", "\n"}, texts[_COMPONENT]
+        if len(inner) != 1 or inner in outer or delimiters["repetition"] in outer:
+            raise RecordError("ISA11 and ISA16 must each be one character, and neither of the other delimiters")
+        return delimiters
+
+    def interchange_header(self, values: list[Any], wire: Sequence[str], speller: Speller) -> list[str]:
+        # The ISA has no composites, so only the outer delimiters matter in it.
+        outer = {**speller.target, "component": "", "repetition": ""}
+        header = []
+        for position, text in enumerate(Speller(outer, outer).elements(values)):
+            width = _ISA_WIDTHS[position]
+            text = text.strip().zfill(width) if position == _CONTROL and text.strip() else text.rstrip()
+            if len(text) > width and values[position] not in wire[position : position + 1]:
+                raise RecordError(f"{shown(text)} is wider than the {width} characters of ISA{position:02d}")
+            header.append(text.ljust(width))
+        header[_COMPONENT] = speller.target["component"]
+        header[_REPETITION] = speller.target["repetition"] or header[_REPETITION]
+        return header
+
+    def wire_form(self, header: list[Any], position: int, value: Any, delimiters: Delimiters | None) -> Any:
+        tag = header[0]
+        if isinstance(value, date):
+            moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
+            is_short = tag == "GS" and len(header[position]) == 6  # As versions before 4010 have it.
+            return moment.strftime(_MOMENTS.get((tag, position), "%y%m%d" if is_short else "%Y%m%d"))
+        if type(value) is bool:
+            return str(int(value))
+        if type(value) is int and tag == "ISA" and position in _DIGITS:
+            return str(value).zfill(_ISA_WIDTHS[position])
+        return value
+
+    def identity(self, header: list[str]) -> Mapping[int, str]:
+        varying = (_DATE, _TIME, _REPETITION, _CONTROL, _COMPONENT)
+        return {position: element.strip() for position, element in enumerate(header) if position not in varying}
