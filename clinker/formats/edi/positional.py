@@ -25,6 +25,35 @@ class SegmentOptions(ReadOptions, kw_only=True):
     max_segment_bytes: Size = Size(64_000_000)
 
 
+def refuse_splitting(settings: ReadSettings, report: Report) -> None:
+    for key in ("split_to_rows", "split_values"):
+        if getattr(settings, key):
+            report.add("E358", f"source '{settings.name}': {settings.type} has no `{key}`", settings.at(key))
+
+
+def listed_table(settings: ReadSettings, generated: list[Field], report: Report) -> Table | None:
+    """The table of a schema that lists some of a format's own columns. The others are its extras."""
+    if isinstance(settings.schema, SchemaMap) and settings.schema.generated is None:
+        message = f"source '{settings.name}': only CSV and fixed-width sources have a multi-record schema"
+        report.add("E159", message, settings.at("schema"))
+    if not isinstance(settings.schema, list):
+        return None
+    by_name, fields = {field.name: field for field in generated}, []
+    for column in settings.schema:
+        if column.multiple:
+            report.add(
+                "E361", f"source '{settings.name}': {settings.type} cannot fill a `multiple` column", column.name
+            )
+        if field := by_name.get(column.field):
+            fields.append(Field(str(column.name), field.code, field.type, column, field.per_level))
+        else:
+            message = f"source '{settings.name}': {settings.type} has no column `{column.field}`"
+            report.add("E203", message, column.source_name or column.name, did_you_mean(column.field, by_name))
+    listed = {column.field for column in settings.schema}
+    unlisted = ", ".join(f"{field.name!r}: {field.code}" for field in generated if field.name not in listed)
+    return Table(fields, f"{{{unlisted}}}" if unlisted else None)
+
+
 class SegmentReader(Reader):
     """A reader whose rows are lists: a segment's tag, then its values, "" for null."""
 
@@ -40,9 +69,7 @@ class SegmentReader(Reader):
         self.width = width
         self.names = [self.name_at(position) for position in range(1, width + 1)]
         self.shown_by: list[tuple[str, SectionShape]] = []
-        for key in ("split_to_rows", "split_values"):
-            if getattr(settings, key):
-                report.add("E358", f"source '{settings.name}': {settings.type} has no `{key}`", settings.at(key))
+        refuse_splitting(settings, report)
 
     def name_at(self, position: int) -> str:
         return f"{self.letter}{position:02d}"
@@ -57,27 +84,14 @@ class SegmentReader(Reader):
 
     def bind_schema(self, report: Report, wire: str | None = None) -> None:
         """Set the body's table, from the generated fields and any column list."""
-        settings, generated = self.settings, self.generated_fields()
-        if isinstance(settings.schema, SchemaMap) and settings.schema.generated is None:
-            message = f"source '{settings.name}': only CSV and fixed-width sources have a multi-record schema"
-            report.add("E159", message, settings.at("schema"))
-        if not isinstance(settings.schema, list):
+        generated = self.generated_fields()
+        if table := listed_table(self.settings, generated, report):
+            table.extras, table.wire = f"({table.extras or {}} | reader.overflow(row))", wire
+        else:
             overflow = f"(reader.overflow(row) if len(row) > {self.width + 1} else None)"
             run = (self.names, f"row[1:{self.width + 1}]")
-            self.tables[BODY] = Table(generated, overflow, f"{self.letter}[0-9]+", wire=wire, tag="seg_id", run=run)
-            return
-        by_name, fields = {field.name: field for field in generated}, []
-        for column in settings.schema:
-            if column.multiple:
-                report.add("E361", f"source '{settings.name}': a segment cannot fill a `multiple` column", column.name)
-            if field := by_name.get(column.field):
-                fields.append(Field(str(column.name), field.code, TEXT, column, field.per_level))
-            else:
-                message = f"source '{settings.name}': {settings.type} has no column `{column.field}`"
-                report.add("E203", message, column.source_name or column.name, did_you_mean(column.field, by_name))
-        listed = {column.field for column in settings.schema}
-        unlisted = ", ".join(f"{field.name!r}: {field.code}" for field in generated if field.name not in listed)
-        self.tables[BODY] = Table(fields, f"({{{unlisted}}} | reader.overflow(row))", wire=wire)
+            table = Table(generated, overflow, f"{self.letter}[0-9]+", wire=wire, tag="seg_id", run=run)
+        self.tables[BODY] = table
 
     def overflow(self, row: Row) -> dict[str, str]:
         """The values past the last column."""

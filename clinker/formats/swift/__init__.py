@@ -1,0 +1,1 @@
+"""SWIFT MT messages, in blocks or as bare statement text."""

@@ -1,0 +1,50 @@
+"""What the reader and the writer agree on: the blocks, and where a field or a message ends."""
+
+import re
+from string import ascii_uppercase
+
+from clinker.diagnostics import shown
+from clinker.formats.edi.envelopes import EnvelopeError
+
+# The blocks around the text, by number. Their names are those of the automatic sections and of the output's options.
+BLOCK_NAMES = {"1": "basic_header", "2": "app_header", "3": "user_header", "5": "trailer"}
+
+# The body of any block but the text. Its braces balance, and it never holds another block.
+BLOCK_BODY = r"(?:[^{}]++|\{(?![1-5]:)(?:[^{}]++|\{(?![1-5]:)[^{}]*+\})*+\})*+"
+# The end of block 4, or else the start of another message, which shows that the end was lost.
+TEXT_END = r"[\r\n](-[\r\n]{0,2}\})|\{1:[^{}]{0,80}\}\s{0,80}\{[234]:"
+# What cannot be part of a statement without blocks. Group 1 is its own last line, and group 2 is out of place.
+BARE_END = r"[\r\n](?:(-(?:XXX)?[ \t]{0,200}(?![^\r\n\x03$]))|(-\})|:20:|:94[0-9]:|\$(?![^\r\n]))|[\x01\x03]|\{1:"
+
+_TAG = re.compile("[A-Za-z0-9]{1,8}")
+_STANDARD_TAGS = frozenset({"NS", *(f"{n:02d}{option}" for n in range(100) for option in ("", *ascii_uppercase))})
+# Banks wrap these at a fixed width, so that a line may start with the colon of a time of day.
+_NARRATIVES = ("86", "NS")
+
+
+def is_tag(text: str, previous: str) -> bool:
+    """Whether a line that starts `:text:` opens a field, after one with the tag `previous`."""
+    return text in _STANDARD_TAGS or (previous not in _NARRATIVES and _TAG.fullmatch(text) is not None)
+
+
+def fields_of(text: str) -> list[tuple[str, str]]:
+    """The tags and values of block 4, whose lines all end in LF. A value's lines are joined with LF."""
+    before, *pieces = f"\n{text}".split("\n:")
+    if before.strip():
+        raise EnvelopeError(f"the text {shown(before.strip()[:20])} comes before the first field")
+    fields: list[tuple[str, str]] = []
+    continued: dict[int, list[str]] = {}
+    previous = ""
+    for piece in pieces:
+        tag, colon, value = piece.partition(":")
+        if colon and (tag in _STANDARD_TAGS or is_tag(tag, previous)):
+            fields.append((tag, value))
+            previous = tag
+        elif previous in _NARRATIVES:
+            continued.setdefault(len(fields) - 1, []).append(piece)
+        else:
+            line = ":" + piece[:20].partition("\n")[0]
+            raise EnvelopeError(f"the line {shown(line)}, after field {len(fields)}, has no tag between two colons")
+    for index, lines in continued.items():
+        fields[index] = fields[index][0], "\n:".join([fields[index][1], *lines])
+    return fields
