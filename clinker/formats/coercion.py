@@ -131,7 +131,8 @@ def _with_shortcut(general: Convert, column: Column, settings: ReadSettings) -> 
 
 def _parser(column: Column, settings: ReadSettings) -> Convert:
     """A function of a value that is present and, if it is text, trimmed."""
-    match kinds := column.kinds.present:
+    kinds = column.kinds.present
+    match column.kinds.present:
         case Type.INT:
             return _unmarking(numbers.to_int, settings)
         case Type.FLOAT:

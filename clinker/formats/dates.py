@@ -65,6 +65,10 @@ class DateReader:
         except OverflowError:
             raise RecordError("is outside the years 1 to 9999 in UTC") from None
 
+    def to_moment(self, text: str) -> datetime:
+        """A date or a date-time, whichever the text is, as it is written."""
+        return self._read(text, "date")[0]
+
     def _read(self, text: str, kind: str) -> tuple[datetime, dict[str, str]]:
         for form in self.forms:
             if found := re.fullmatch(form, text, re.ASCII | re.IGNORECASE):

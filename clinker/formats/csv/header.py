@@ -4,39 +4,42 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
+from operator import itemgetter
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from clinker.formats.csv.rows import Syntax, is_blank, lines_of
 
 _DELIMITERS = ",;\t|"
 _ROWS_SEARCHED = 20
-_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t|]*(?:\r|\n|\Z)', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t|]*(?:\r\n?|\n|\Z)', re.IGNORECASE)
 
 # How well a row serves as the first: 0 if it cannot be, and more for a better fit.
 Fit = Callable[[list[str]], int]
 
 
-def find_start(head: str, syntax: Syntax, fit: Fit | None, *, guess: bool) -> tuple[Syntax, int]:
-    """The syntax, with its delimiter guessed if `guess` allows, and the line of the first row that fits.
+class Start(Struct):
+    syntax: Syntax
+    # The first line after any `sep=` line, and that of the first row that fits. They are the same if no row does.
+    first_line: int
+    fitting_line: int
 
-    If no row does, the file starts at its first row.
-    """
+
+def find_start(head: str, syntax: Syntax, fit: Fit | None, *, guess: bool) -> Start:
+    """With `guess`, the delimiter is the one that a `sep=` line gives, or the one under which a row fits soonest."""
     first = 1
     if declared := _SEPARATOR_LINE.match(head):
-        head, first = head[declared.end() :].removeprefix("\n" * declared[0].endswith("\r")), 2
+        head, first = head[declared.end() :], 2
         if guess and declared[1] != syntax.quote:
             syntax, guess = structs.replace(syntax, delimiter=declared[1]), False
     delimiters = _likely_delimiters(head, syntax) if guess else [syntax.delimiter]
     candidates = [structs.replace(syntax, delimiter=delimiter) for delimiter in delimiters]
-    best, rank = (candidates[0], first), None
-    for candidate in candidates if fit else ():
-        for line, row in _first_rows(head, candidate, first):
-            if fit and (score := fit(row)):
-                if rank is None or (line, -score) < rank:
-                    best, rank = (candidate, line), (line, -score)
-                break
-    return best
+    fitting: list[tuple[int, int, Syntax]] = []
+    for candidate in candidates:
+        scores = ((line, fit(row)) for line, row in _first_rows(head, candidate, first)) if fit else ()
+        fitting += islice(((line, -score, candidate) for line, score in scores if score), 1)
+    line, _, best = min(fitting, key=itemgetter(0, 1), default=(first, 0, candidates[0]))
+    return Start(best, first, line)
 
 
 def _first_rows(head: str, syntax: Syntax, first: int) -> Iterator[tuple[int, list[str]]]:

@@ -5,48 +5,20 @@ the level's `constants`. Most files are in that order already, and their rows go
 """
 
 from collections import Counter
-from collections.abc import Iterator
 from itertools import chain
 from operator import itemgetter
-from typing import Annotated
-
-from msgspec import Meta
 
 from clinker.diagnostics import Report, shown
 from clinker.documents import DOCUMENT, Level, Row
 from clinker.formats.binding import bound_fields, hidden_names, refuse_envelope, refuse_hidden
-from clinker.formats.csv.header import Fit, find_start, positions_by_name, positions_in_order
-from clinker.formats.csv.rows import Syntax, is_blank, read_rows
-from clinker.formats.lines import Batch, LineOptions, LineReader, Rejection, malformed, push_document
+from clinker.formats.csv.delimited import DelimitedReader
+from clinker.formats.csv.header import find_start, positions_by_name, positions_in_order
+from clinker.formats.csv.rows import is_blank, read_rows
+from clinker.formats.lines import Batch, Rejection, is_multi_record, malformed, push_document
 from clinker.formats.reading import BODY, Input, Reader, Receiver, Table
 from clinker.formats.settings import ReadSettings
 from clinker.formats.text import TextFile
 from clinker.values import Type
-
-Character = Annotated[str, Meta(pattern=r"^[^\r\n]\Z", description="one character")]
-
-
-class CsvOptions(LineOptions, kw_only=True):
-    delimiter: Character | None = None
-    quote_char: Character = '"'
-    has_header: bool = True
-
-
-class DelimitedReader(LineReader):
-    """The base of the plain and the multi-record reader."""
-
-    Options = CsvOptions
-
-    def __init__(self, settings: ReadSettings, report: Report) -> None:
-        super().__init__(settings, report)
-        self.syntax = Syntax(str(self.options.delimiter or ","), str(self.options.quote_char), self.skips)
-        if self.syntax.delimiter == self.syntax.quote:
-            report.add("E005", f"{self.label}: `delimiter` and `quote_char` must differ", self.options.at())
-
-    def rows(self, text: TextFile, fit: Fit | None, *, guess: bool = True) -> Iterator[Batch]:
-        """The file's rows, from the first that fits."""
-        syntax, line = find_start(text.head, self.syntax, fit, guess=guess and self.options.delimiter is None)
-        return read_rows(text, syntax, self.options.max_record_bytes, line)
 
 
 class CsvReader(DelimitedReader):
@@ -54,6 +26,10 @@ class CsvReader(DelimitedReader):
 
     @classmethod
     def create(cls, settings: ReadSettings, report: Report) -> Reader:
+        if is_multi_record(settings):
+            from clinker.formats.csv.tagged import TaggedCsvReader
+
+            return TaggedCsvReader(settings, report)
         return cls(settings, report)
 
     def __init__(self, settings: ReadSettings, report: Report) -> None:
@@ -72,7 +48,9 @@ class CsvReader(DelimitedReader):
     def read_text(self, text: TextFile, receiver: Receiver) -> None:
         has_header = self.options.has_header
         fit = self._fit if has_header and self.fields else None
-        batches = self.rows(text, fit, guess=has_header or len(self.fields) > 1)
+        guess = self.options.delimiter is None and (has_header or len(self.fields) > 1)
+        found = find_start(text.head, self.syntax, fit, guess=guess)
+        batches = read_rows(text, found.syntax, self.options.max_record_bytes, found.fitting_line)
         for numbers, rows in batches:
             start = next((index for index, row in enumerate(rows) if not is_blank(row)), None)
             if start is not None:
@@ -127,7 +105,8 @@ class _Layout:
             receiver.warn("W400", f"{self.source.name}, {self.where}: {message}", hint)
 
     def arrange(self, batch: Batch) -> tuple[list[Row], list[Rejection]]:
-        rows, rejections = batch[1], []
+        rows = batch[1]
+        rejections: list[Rejection] = []
         if set(map(len, rows)) != {self.width}:
             rows, rejections = self._evened(batch)
         if self.picks != list(range(self.width)):

@@ -1,0 +1,1 @@
+"""Records whose fields stand at fixed offsets."""
