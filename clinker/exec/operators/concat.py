@@ -3,6 +3,7 @@
 The work on headers grows with the number of documents, and the footer's state is of a fixed size.
 """
 
+from collections import defaultdict
 from hashlib import blake2b
 from itertools import zip_longest
 from typing import Any
@@ -22,6 +23,8 @@ from clinker.plan.model import NoteDocuments, Restamp, Settle
 from clinker.values import to_text
 
 _REMEMBERED = 10_000
+# Distinct values kept for each element of a wire header. One is too few: it may differ only in padding or delimiters.
+_VARIANTS = 16
 
 
 class Noter:
@@ -79,7 +82,7 @@ class Settler(Passing):
         self.sections: dict[str, tuple[Section, str]] = {}
         self.disputed: set[str] = set()
         self.other_headers: list[tuple[str, list[str]]] = []
-        self.differing: set[int] = set()
+        self.variants: defaultdict[int, set[str | None]] = defaultdict(set)
 
     def finish(self) -> None:
         footer = Footer(self.synthesis)
@@ -125,8 +128,10 @@ class Settler(Passing):
             others = document.frame.other_headers if document.frame else []
             for file, header in ((document.place.file, document.header), *others):
                 pairs = enumerate(zip_longest(header, self.wired.header or ()))
-                if new := {position for position, (one, other) in pairs if one != other} - self.differing:
-                    self.differing |= new
+                new = [(self.variants[position], one) for position, (one, other) in pairs if one != other]
+                if new := [(seen, one) for seen, one in new if one not in seen and len(seen) < _VARIANTS]:
+                    for seen, one in new:
+                        seen.add(one)
                     self.other_headers.append((file, header))
 
     def _consolidated(self) -> Level:
