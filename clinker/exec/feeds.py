@@ -64,8 +64,8 @@ class Feed:
         self.task.counts.update({"documents": self.documents, f"read:{self.name}": self.records})
 
     def _input(self, piece: Piece) -> Input:
-        opener = partial(open_input, piece.file, self._on_read)
-        return Input(self.name, piece.file.name, piece.number, opener, piece.start, piece.stop)
+        opener, pulse = partial(open_input, piece.file, self._on_read), partial(self._on_read, 0)
+        return Input(self.name, piece.file.name, piece.number, opener, piece.start, piece.stop, pulse)
 
     def _on_read(self, size: int) -> None:
         self.task.stop_if_failed()

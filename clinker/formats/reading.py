@@ -32,6 +32,8 @@ class Field(Struct):
     # If set, the engine converts the value to this column's type, and rejects the row if it cannot.
     column: Column | None = None
     per_level: bool = False
+    # The type of an array's elements.
+    items: Type = Type.ANY
 
 
 class Table(Struct):
@@ -92,6 +94,8 @@ class Input(Struct):
     open: Callable[[], BinaryIO]
     start: int = 0
     stop: int | None = None
+    # For a reader that never calls `open`: lets the engine look at its memory, and stop the reading by raising.
+    pulse: Callable[[], None] = lambda: None
 
     def place(self, offset: int = 0, ordinal: int = 1, records_before: int = 0) -> Place:
         return Place(self.source, self.name, self.number, offset, ordinal, records_before, self.start)

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from clinker.diagnostics import Report
 from clinker.formats.reading import Reader
+from clinker.formats.rest.settings import transport_faults
 from clinker.formats.settings import ReadSettings
 from clinker.formats.writing import Writer
 
@@ -33,4 +34,19 @@ def writer_class(name: str) -> type[Writer]:
 
 
 def reader_for(settings: ReadSettings, report: Report) -> Reader:
+    reader = _format_reader(settings, report)
+    if settings.loops is None:
+        return reader
+    from clinker.formats.loops.reader import loop_reader
+
+    return loop_reader(reader, report)
+
+
+def _format_reader(settings: ReadSettings, report: Report) -> Reader:
+    for fault in transport_faults(settings.transport):  # Without a position, whose line would show the secrets.
+        report.add("E005", f"source '{settings.name}': in `transport`, {fault}")
+    if settings.transport.kind == "rest":
+        from clinker.formats.rest.reader import RestReader
+
+        return RestReader(settings, report, reader_class(settings.type))
     return reader_class(settings.type).create(settings, report)

@@ -4,8 +4,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, field
 
+from clinker.formats.rest.settings import Transport
 from clinker.model import Model, not_yet
-from clinker.storage.finding import FileMatcher
+from clinker.storage.matcher import FileMatcher
 from clinker.values import TYPE_NAMES, Type
 
 Count = Annotated[int, Meta(ge=1)]
@@ -142,6 +143,7 @@ class ReadSettings(FileMatcher, kw_only=True):
     # An instance of the format's `Reader.Options`.
     options: Any = None
     schema: list[Column] | SchemaMap | None = None
+    transport: Transport = field(default_factory=Transport)
     loops: dict[str, Any] | None = None
     envelope: Envelope | None = None
     split_to_rows: list[SplitToRows] = []

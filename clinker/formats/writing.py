@@ -32,6 +32,8 @@ class Layout(Struct):
     # and those of the input's own header that will not.
     emitted: list[str] | None = None
     excluded: list[str] = []
+    # What the items of each array column can be.
+    items: dict[str, Type] = {}
 
 
 class Arriving(Struct):
@@ -96,12 +98,18 @@ class Writer(ABC):
     takes_run: ClassVar[bool] = False
     # Whether its assembler can go back to a copy of itself. If not, it only gets the fragments of finished tasks.
     rewindable: ClassVar[bool] = True
+    # Whether decimals come rounded to the `scale` of the output's schema.
+    rounds_to_scale: ClassVar[bool] = True
+    # Whether inputs should stay uncut when each has an output file of its own, so that `has_whole_files` holds.
+    wants_whole_files: ClassVar[bool] = False
 
     # Whether a file can be encoded in pieces of whole documents. If not, one encoder sees the whole stream.
     in_pieces = True
     # Whether it writes anything around each document, so that a sort must stay inside one.
     framed = False
     rejects_rows = False
+    # Set by the plan if it `wants_whole_files`, and each encoder sees all the rows of its file.
+    has_whole_files = False
 
     def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
         self.settings = settings

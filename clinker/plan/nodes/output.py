@@ -162,6 +162,12 @@ def _check(graph: Graph, node: OutputNode, stream: Stream, writer: Writer, path:
             fault = "E005", "this output cannot be split that way", ""
         if fault:
             report.add(fault[0], f"{node.label}: {fault[1]}", config.at("split"), fault[2])
+    writer.has_whole_files = writer.wants_whole_files and (path.per_file or config.split is not None)
+    if writer.has_whole_files and path.per_file:
+        for source in stream.sources:
+            graph.sources[source].whole_files = "a worker writes each file's part of an output"
+    if writer.wants_whole_files and path.compressed:
+        report.add("E005", f"{node.label}: a {config.type} file cannot be a `.gz`", config.at("path"))
     if path.per_document:
         for source in stream.sources:
             graph.sources[source].whole_files = "an output's path has `{document}`"

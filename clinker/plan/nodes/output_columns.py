@@ -7,6 +7,7 @@ from clinker.cxl import runtime
 from clinker.cxl.emitter import Code
 from clinker.cxl.program import Program
 from clinker.diagnostics import Diagnostic, did_you_mean
+from clinker.formats.registry import writer_class
 from clinker.formats.writing import Layout
 from clinker.plan.graph import Graph, Stream
 from clinker.plan.scopes import fields_of, open_field
@@ -44,6 +45,7 @@ def choose_columns(
     if extras:
         extras = _without(graph, node, stream, program, extras, left_out, set(columns))
     layout = Layout([(str(name), column.type) for name, column in columns.items()], extras is not None)
+    layout.items = {str(name): column.items for name, column in columns.items() if Type.ARRAY in column.type}
     layout.emitted, layout.excluded = emitted, sorted({*left_out, *columns})
     return columns, extras, layout
 
@@ -112,7 +114,7 @@ def _without(
 def _rounded(graph: Graph, node: OutputNode, columns: dict[str, Code]) -> dict[str, Code]:
     """Give decimals the `scale` of the output's schema."""
     module, columns = graph.module, dict(columns)
-    for declared in node.config.schema:
+    for declared in node.config.schema if writer_class(node.config.type).rounds_to_scale else ():
         value = columns.get(declared.name)
         if value and declared.scale is not None and Type.DECIMAL in declared.kinds and Type.DECIMAL in value.type:
             scale = module.literal(declared.scale)

@@ -1,0 +1,1 @@
+"""Parquet output. pyarrow is imported only once rows are written."""

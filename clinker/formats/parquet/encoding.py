@@ -1,0 +1,164 @@
+"""Rows to Arrow batches, and batches to the bytes of a Parquet file.
+
+Encoded row groups cannot be joined, so one process writes each file: a worker where it sees all the file's rows, and
+else the coordinator, from batches that the workers have converted.
+"""
+
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from clinker.diagnostics import RecordError, shown
+from clinker.documents import Level, Row
+from clinker.formats.parquet.columns import Stored
+from clinker.formats.parquet.writer import ENDS_FILE, ParquetWriter
+from clinker.formats.writing import Fragments
+from clinker.values import Type
+
+_BATCH_ROWS = 8192
+# Readers want large row groups, but a group is held in memory until it is written.
+_GROUP_ROWS, _GROUP_BYTES = 1 << 17, 24 << 20
+
+_TYPES = {
+    Type.BOOL: pa.bool_(),
+    Type.INT: pa.int64(),
+    Type.FLOAT: pa.float64(),
+    Type.STRING: pa.string(),
+    Type.DATE: pa.date32(),
+    Type.DATE_TIME: pa.timestamp("us"),
+}
+_REFUSALS = (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError, UnicodeError)
+
+
+def _field(column: Stored) -> Any:
+    kind = pa.decimal128(column.precision, column.scale) if column.kind == Type.DECIMAL else _TYPES[column.kind]
+    return pa.field(column.name, pa.list_(kind) if column.is_list else kind, nullable=not column.required)
+
+
+def _schema(writer: ParquetWriter) -> Any:
+    return pa.schema(map(_field, writer.columns))
+
+
+class FileBuilder:
+    """Takes batches. Each method gives the bytes of the file that are newly ready."""
+
+    def __init__(self, writer: ParquetWriter) -> None:
+        self._schema, self._sink = _schema(writer), _Sink()
+        self._file = pq.ParquetWriter(self._sink, self._schema, compression=str(writer.options.compression))
+        self._batches: list[Any] = []
+        self._rows = self._bytes = 0
+
+    def add_serialized(self, fragment: bytes) -> bytes:
+        return self.add(pa.ipc.read_record_batch(pa.py_buffer(fragment), self._schema))
+
+    def add(self, batch: Any) -> bytes:
+        self._batches.append(batch)
+        self._rows, self._bytes = self._rows + batch.num_rows, self._bytes + batch.nbytes
+        if self._rows >= _GROUP_ROWS or self._bytes >= _GROUP_BYTES:
+            self._write_group()
+        return self._sink.take()
+
+    def finish(self) -> bytes:
+        if self._batches:
+            self._write_group()
+        self._file.close()
+        return self._sink.take()
+
+    def _write_group(self) -> None:
+        self._file.write_table(pa.Table.from_batches(self._batches, self._schema))
+        self._batches, self._rows, self._bytes = [], 0, 0
+
+
+class _Sink(io.RawIOBase):
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._pieces.append(bytes(data))
+        return len(data)
+
+    def take(self) -> bytes:
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)
+
+
+class ParquetEncoder:
+    def __init__(self, writer: ParquetWriter, fragments: Fragments) -> None:
+        self.writer, self.fragments = writer, fragments
+        self.schema = _schema(writer)
+        self.builder = FileBuilder(writer) if writer.has_whole_files else None
+        self.from_extras = {column.name for column in writer.columns if column.slot is None}
+        self.waiting: list[Row] = []
+        self.batches: list[tuple[Level, list[Row]]] = []
+
+    def open(self, level: Level) -> None:
+        pass
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        self.waiting += rows
+        self.batches.append((level, rows))
+        if len(self.waiting) >= _BATCH_ROWS:
+            self._flush()
+
+    def close(self, level: Level) -> None:
+        pass
+
+    def finish(self) -> None:
+        if self.waiting:
+            self._flush()
+        if self.builder:
+            self.fragments.emit(self.builder.finish(), ENDS_FILE)
+
+    def _flush(self) -> None:
+        rows, batches, self.waiting, self.batches = self.waiting, self.batches, [], []
+        try:
+            batch = self._batch(rows)
+        except RecordError:
+            self._blame_first(batches)
+            raise
+        if data := self.builder.add(batch) if self.builder else batch.serialize().to_pybytes():
+            self.fragments.emit(data)
+
+    def _blame_first(self, batches: list[tuple[Level, list[Row]]]) -> None:
+        for level, rows in batches:
+            for row in rows:
+                try:
+                    self._batch([row])
+                except RecordError as error:
+                    raise self.writer.error(level, error.message, error.hint) from None
+
+    def _batch(self, rows: list[Row]) -> Any:
+        slots = list(zip(*rows, strict=True))
+        extras = slots[len(self.writer.layout.columns)] if self.writer.layout.extras else ()
+        for fields in filter(None, extras):
+            if not self.from_extras.issuperset(fields):
+                name = next(name for name in fields if name not in self.from_extras)
+                hint = "declare it in a `schema`, `exclude` it, or give a `mapping` and `include_unmapped: false`"
+                raise RecordError(f"a row has the undeclared field {shown(name)}, which has no column", hint=hint)
+        arrays = []
+        for column, kind in zip(self.writer.columns, self.schema.types, strict=True):
+            if column.slot is None:
+                arrays.append(_array(column, kind, [fields.get(column.name) if fields else None for fields in extras]))
+            else:
+                arrays.append(_array(column, kind, slots[column.slot]))
+        return pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+
+
+def _array(column: Stored, kind: Any, values: Sequence[Any]) -> Any:
+    if column.is_exact:
+        # pyarrow would turn 1.5 into 1, but refuses to change a value that is of the column's own kind.
+        with suppress(*_REFUSALS):
+            return pa.array(values, kind)
+    try:
+        return pa.array(list(map(column.convert, values)), kind)
+    except RecordError as error:
+        raise RecordError(f"column `{column.name}`: {error.message}", hint=error.hint) from None
+    except UnicodeError:
+        raise RecordError(f"column `{column.name}`: a value is not valid Unicode") from None

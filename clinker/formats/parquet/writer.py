@@ -1,0 +1,83 @@
+"""Parquet outputs. Their schema depends on the pipeline and never on the data."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Literal
+
+from clinker.diagnostics import DataError, Report
+from clinker.documents import Operator
+from clinker.formats.parquet.columns import stored_columns
+from clinker.formats.settings import WriteOptions, WriteSettings
+from clinker.formats.writing import Arriving, Assembler, File, Fragments, Layout, Writer
+
+if TYPE_CHECKING:
+    from clinker.formats.parquet.encoding import FileBuilder
+
+# The note of the last fragment of a file that a worker made.
+ENDS_FILE = "end"
+
+
+class ParquetOptions(WriteOptions, kw_only=True):
+    compression: Literal["snappy", "zstd", "gzip", "none"] = "snappy"
+
+
+class ParquetWriter(Writer):
+    Options = ParquetOptions
+    rewindable = False
+    rounds_to_scale = False
+    wants_whole_files = True
+
+    def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
+        super().__init__(settings, layout, arriving, report)
+        label = f"output '{settings.name}'"
+        if find_spec("pyarrow") is None:
+            hint = 'install it with `pip install "clinker-etl[parquet]"`'
+            report.add("E009", f"{label}: Parquet needs the extra `parquet`", settings.at("type"), hint)
+        refused = {
+            "reconstruct_envelope": settings.reconstruct_envelope,
+            "include_header": not settings.include_header,
+            "options.envelope": self.options.has("envelope"),
+        }
+        for key in (key for key, is_set in refused.items() if is_set):
+            report.add("E005", f"{label}: a parquet output has no `{key}`", settings.at(key.partition(".")[0]))
+        self.columns = stored_columns(layout, settings.schema, label, report)
+        if not self.columns:
+            hint = "give the source a `schema`, or name the columns in this output's `schema` or `mapping`"
+            report.add("E005", f"{label}: Parquet needs to know its columns before the run", settings.at("type"), hint)
+
+    def encoder(self, fragments: Fragments) -> Operator:
+        from clinker.formats.parquet.encoding import ParquetEncoder
+
+        return ParquetEncoder(self, fragments)
+
+    def assembler(self) -> Assembler:
+        return ParquetAssembler(self)
+
+
+class ParquetAssembler(Assembler):
+    """Appends a file that a worker made whole, or else makes one of the workers' Arrow batches."""
+
+    def __init__(self, writer: ParquetWriter) -> None:
+        self.writer = writer
+        self.is_whole = False
+        self._builder: FileBuilder | None = None
+
+    @property
+    def builder(self) -> "FileBuilder":
+        from clinker.formats.parquet.encoding import FileBuilder
+
+        self._builder = self._builder or FileBuilder(self.writer)
+        return self._builder
+
+    def add(self, file: File, fragment: bytes, note: Any) -> None:
+        if self.is_whole:
+            message = f"output '{self.writer.settings.name}': the rows of one input file reach it in separate runs"
+            raise DataError("E322", message, "write one file, with no token in its path")
+        if self.writer.has_whole_files:
+            self.is_whole = note == ENDS_FILE
+            file.append(fragment)
+        else:
+            file.write(self.builder.add_serialized(fragment))
+
+    def finish(self, file: File) -> None:
+        if not self.is_whole:
+            file.write(self.builder.finish())

@@ -1,0 +1,1 @@
+"""Sources that pull pages of JSON or XML over HTTP."""
