@@ -14,7 +14,7 @@ import msgspec
 
 from clinker.diagnostics import RecordError, Report, shown
 from clinker.documents import Row
-from clinker.formats import dotted
+from clinker.formats.nested import dotted
 from clinker.formats.flat_writer import FlatWriter, RecordEncoder, encoded
 from clinker.formats.framing import Sections
 from clinker.formats.settings import WriteOptions, WriteSettings
@@ -102,7 +102,7 @@ class _JsonEncoder(RecordEncoder):
 
 
 def _struct_for(names: list[str], keep_nulls: bool) -> Callable[..., Any] | None:
-    """A class that encodes as an object with these keys, several times faster than a dict; None if there can be none."""
+    """A class that encodes as an object with these keys, much faster than a dict; None if there can be none."""
     if not names or not all(dotted.is_plain(name) and name.isprintable() and '"' not in name for name in names):
         return None
     keys = {f"column_{index}": name for index, name in enumerate(names)}

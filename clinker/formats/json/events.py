@@ -1,0 +1,193 @@
+"""JSON of any size as a stream of events, in bounded memory.
+
+ijson parses. It is fed whole tokens, so its nth event is the block's nth token. That gives an error the position that
+ijson lacks, and lets us take from the text what ijson would alter: a number's own digits, and surrogate escapes.
+
+After a comma, the parser is in the same state as after any number of further items and commas. So a block that
+msgspec can decode as just that is never fed to it, and becomes one event, `RUN`. Most of a large file goes this way.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from itertools import chain, islice
+from operator import length_hint
+from typing import Any
+
+import ijson
+
+from clinker.diagnostics import DataError
+from clinker.formats.json.blocks import Blocks
+from clinker.formats.json.decoding import TOO_LONG, Decoder, cause_of, fault_of, has_long_digits
+from clinker.formats.nested.limits import MAX_DEPTH, TOO_DEEP, VALUE_BYTES, NestedOptions, record_too_large, weight
+from clinker.formats.nested.utf8 import Utf8File
+
+Event = tuple[str, Any]
+
+# Its value is a list of an array's next items.
+RUN = "run"
+OBJECT, ARRAY = "start_map", "start_array"
+_ENDS = ("end_map", "end_array")
+# The value of a string that was too long to keep. That is only an error if someone wants it.
+_LOST: Any = object()
+
+_TOKEN = re.compile(
+    rb'"(?:[^"\\]++|\\.)*+"|-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?|true|false|null|[^\s,:]', re.DOTALL
+)
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+
+
+class Events:
+    """Every method that takes an event takes the first of a value, and reads on to that value's end."""
+
+    def __init__(self, file: Utf8File, options: NestedOptions) -> None:
+        self.source, self.options = file.source, options
+        self.stream = chain.from_iterable(self._parsed())
+        # How many blocks have been read, for those who batch by block.
+        self.blocks_read = 0
+        self._blocks, self._decoder = Blocks(file.chunks()), Decoder()
+        self._found = ijson.sendable_list()
+        self._parser = ijson.basic_parse_coro(self._found, multiple_values=True)
+        # The containers that are open at the end of the latest block.
+        self._open: list[str] = []
+        self._block = b""
+        self._unread: Iterator[Event] = iter(())
+        self._is_skipping = False
+
+    def where(self) -> str:
+        """The position of the event that was read last."""
+        return self._where_token(max(len(self._found) - length_hint(self._unread) - 1, 0))
+
+    def members(self) -> Iterator[tuple[Any, Event]]:
+        """In an object: each key, and the first event of its value, which the caller must read or skip."""
+        for kind, key in self.stream:
+            if kind in _ENDS:
+                return
+            yield key, next(self.stream)
+
+    def items(self) -> Iterator[Event]:
+        """In an array: the first event of each item, or a `RUN` of items."""
+        for event in self.stream:
+            if event[0] in _ENDS:
+                return
+            yield event
+
+    def skip(self, event: Event) -> None:
+        depth = int(event[0] in (OBJECT, ARRAY))
+        self._is_skipping = True
+        for kind, _ in self.stream if depth else ():
+            if kind in (OBJECT, ARRAY):
+                depth += 1
+            elif kind in _ENDS and not (depth := depth - 1):
+                break
+        self._is_skipping = False
+
+    def value(self, event: Event, charge: Callable[[int], None]) -> Any:
+        """Build a value, telling `charge` the `weight` of each part before it is kept."""
+        kind, value = event
+        if value is _LOST:
+            raise record_too_large(self.source, self.where(), self.options)
+        charge(weight(value) - VALUE_BYTES * (kind == RUN))
+        if kind == OBJECT:
+            return {self.value(("string", key), charge): self.value(first, charge) for key, first in self.members()}
+        if kind == ARRAY:
+            value = []
+            for first in self.items():
+                (value.extend if first[0] == RUN else value.append)(self.value(first, charge))
+        return value
+
+    def _parsed(self) -> Iterator[Iterator[Event]]:
+        while True:
+            inside = self._open[-1] if self._open and self._block.endswith(b",") else None
+            block = self._blocks.next(at_item=inside == ARRAY)
+            self.blocks_read += 1
+            self._block = block or b""
+            self._found.clear()
+            error = None
+            if block is None:
+                error = self._parse_string()
+            elif not block:
+                break
+            elif not (inside and self._take_run(inside)):
+                error = self._parse()
+            self._unread = iter(self._found)
+            yield self._unread
+            if error:
+                raise error
+        if self._open:
+            raise self.source.error(self._blocks.where(), "the file ends in the middle of a value")
+
+    def _take_run(self, inside: str) -> bool:
+        block = self._block
+        if not block.endswith(b",") or len(block) * VALUE_BYTES > self.options.max_record_bytes:
+            return False
+        if inside == OBJECT and not self._is_skipping:
+            return False
+        try:
+            run = self._decoder.value((b"[%s]" if inside == ARRAY else b"{%s}") % block[:-1], len(self._open) - 1)
+        except ValueError:
+            return False
+        self._found += [(RUN, run)] if run and inside == ARRAY else []
+        return bool(run)
+
+    def _parse_string(self) -> DataError | None:
+        if error := self._feed(b'""'):
+            return self.source.error(self._blocks.where(), error)
+        try:
+            text = self._blocks.string(self.options.max_record_bytes)
+            self._found[0] = self._found[0][0], _LOST if text is None else self._decoder.value(text)
+        except ValueError as error:
+            raise self.source.error(self._blocks.where(), f"not valid JSON: {cause_of(error)}") from None
+        return None
+
+    def _parse(self) -> DataError | None:
+        """Leave the block's events in `_found`, up to any error."""
+        block, found = self._block, self._found
+        fault = None
+        if has_long_digits(block):
+            numbers = (token for token in _TOKEN.finditer(block) if token[0][:1] != b'"')
+            if long := next((token for token in numbers if has_long_digits(token[0])), None):
+                block, fault = block[: long.start()], (TOO_LONG, "E403")
+        if message := self._feed(block):
+            fault = message, "E400"
+        fault = self._correct_values() or fault
+        fault = self._follow_nesting() or fault
+        return self.source.error(self._where_token(len(found)), fault[0], code=fault[1]) if fault else None
+
+    def _feed(self, data: bytes) -> str | None:
+        try:
+            self._parser.send(data + b" ")  # The blank ends a number.
+        except ijson.JSONError as error:
+            return f"not valid JSON: {cause_of(error)}"
+        except (UnicodeError, ArithmeticError):
+            # A lone surrogate or a vast exponent. `_correct_values` meets the same token, and words the error.
+            self._found.append(("number", Decimal()))
+        return None
+
+    def _correct_values(self) -> tuple[str, str] | None:
+        found = self._found
+        has_surrogates = _SURROGATE.search(self._block) is not None
+        doubtful = [i for i, (_, value) in enumerate(found) if type(value) is Decimal or (has_surrogates and value)]
+        tokens = _TOKEN.findall(self._block) if doubtful else []
+        for index in doubtful:
+            try:
+                found[index] = found[index][0], self._decoder.value(tokens[index])
+            except ValueError as error:
+                del found[index:]
+                return fault_of(error)
+        return None
+
+    def _follow_nesting(self) -> tuple[str, str] | None:
+        for index, (kind, _) in enumerate(self._found):
+            if kind in _ENDS:
+                self._open.pop()
+            elif kind in (OBJECT, ARRAY):
+                self._open.append(kind)
+                if len(self._open) > MAX_DEPTH:
+                    del self._found[index:]
+                    return TOO_DEEP, "E403"
+        return None
+
+    def _where_token(self, index: int) -> str:
+        token = next(islice(_TOKEN.finditer(self._block), index, None), None)
+        return self._blocks.where(token.start() if token else None)

@@ -1,0 +1,119 @@
+"""Reading JSON and NDJSON.
+
+A small, sound file is decoded whole. Any other is streamed: once for its sections, if any are read, and once for its
+records. So errors always come from the stream, and do not depend on a file's size.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from clinker.diagnostics import Report, shown
+from clinker.formats import sections
+from clinker.formats.json.decoding import Decoder, not_an_object
+from clinker.formats.json.lines import has_lines, line_records
+from clinker.formats.json.pointers import Pointer, parse_pointer, sections_of
+from clinker.formats.nested.flattening import Flattener, check_splits
+from clinker.formats.nested.limits import VALUE_BYTES, NestedOptions
+from clinker.formats.nested.reader import BadRecord, Contents, NestedReader
+from clinker.formats.nested.utf8 import Utf8File
+from clinker.formats.reading import Receiver
+from clinker.formats.settings import ReadSettings
+from clinker.values import Type, json_text
+
+Shape = Literal["array", "ndjson", "object"]
+
+
+class JsonOptions(NestedOptions, kw_only=True):
+    format: Shape | None = None
+
+
+class JsonReader(NestedReader):
+    Options = JsonOptions
+    open_type = Type.ANY
+
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        super().__init__(settings, report)
+        check_splits(settings, self.columns, report, may_nest=True)
+        path = self.options.record_path
+        self.path = [] if path is None else str(path).split(".")
+        if path is not None and ("" in self.path or path.startswith(("$.", "/"))):
+            hint = "write the keys that lead to the array, with dots between, as in `data.rows`"
+            report.add("E363", f"{self.label}: `{path}` is not a JSON `record_path`", path, hint)
+        self.pointers: dict[str, Pointer] = {}
+        for name, text, section in sections.declared(settings, "json_pointer", report):
+            if (pointer := parse_pointer(text)) is None:
+                hint = "a pointer is empty or starts with `/`, as in `/Head`; in a key, `~` is `~0` and `/` is `~1`"
+                report.add("E222", f"{self.label}: section `{name}`: `{text}` is not a `json_pointer`", text, hint)
+            self.pointers[name], self.sections[name] = pointer or (), sections.shape_of(section.fields)
+
+    def flattener(self) -> Flattener:
+        whole = {column.field for column in self.columns if Type.MAP in column.kinds}
+        gathered = {column.field for column in self.columns if column.multiple}
+        return Flattener(self.settings.split_to_rows, whole if self.columns else self.needs.named, gathered, self.known)
+
+    def contents(self, file: Utf8File, receiver: Receiver) -> Contents:
+        shape = self._shape(file)
+        pointers = {name: self.pointers[name] for name in self.needed_sections()}
+        whole = None if shape == "ndjson" else self._whole(file, shape)
+        if whole:
+            document, records = whole
+            return sections_of(document, pointers, file.source), _objects([records])
+        if shape == "ndjson" and not pointers:
+            return {}, line_records(file, self.options)
+        return self._streamed(file, shape, pointers)
+
+    def _shape(self, file: Utf8File) -> Shape:
+        given: Shape | None = "array" if self.path else self.options.format
+        if given:
+            return given
+        start = next(filter(None, map(bytes.lstrip, file.chunks())))
+        if start.startswith(b"{"):
+            return "ndjson" if has_lines(file) else "object"
+        if start.startswith(b"["):
+            return "array"
+        message = (
+            f"JSON records start with `[` or `{{`, but the file starts {shown(start[:20].decode(errors='ignore'))}"
+        )
+        raise file.source.error("", message, "if this is NDJSON with a bad first line, set `options.format: ndjson`")
+
+    def _whole(self, file: Utf8File, shape: Shape) -> tuple[Any, list[Any]] | None:
+        """The document and its records, if the file is small and there is no doubt that streaming gives the same."""
+        data = file.whole()
+        if data is None or len(data) * VALUE_BYTES > min(self.options.max_index_bytes, self.options.max_record_bytes):
+            return None
+        # Of a repeated key msgspec keeps the last, which on this path would lose records.
+        if any(data.count(json_text(key).encode()) > 1 for key in self.path):
+            return None
+        try:
+            records = document = Decoder().value(data)
+        except ValueError:
+            return None
+        for key in self.path:
+            records = records.get(key) if type(records) is dict else None
+        if shape == "object":
+            return document, [document]
+        return (document, records) if type(records) is list else None
+
+    def _streamed(self, file: Utf8File, shape: Shape, pointers: dict[str, Pointer]) -> Contents:
+        # These import ijson, which a run of small files never needs.
+        from clinker.formats.json.events import Events
+        from clinker.formats.json.pre_scan import PreScan
+        from clinker.formats.json.records import StreamedRecords
+
+        found = {}
+        if pointers:
+            document = PreScan(Events(file, self.options), pointers, self.needed_sections()).document()
+            found = sections_of(document, pointers, file.source)
+        if shape == "ndjson":
+            return found, line_records(file, self.options)
+        records = StreamedRecords(Events(file, self.options))
+        return found, _objects(records.in_array(self.path) if shape == "array" else records.in_sequence())
+
+
+def _objects(batches: Iterable[list[Any]]) -> Iterator[list[Any]]:
+    """The same batches, with a `BadRecord` for each value that is not an object."""
+    for batch in batches:
+        if set(map(type, batch)) <= {dict}:
+            yield batch
+        else:
+            yield [v if type(v) is dict else BadRecord(not_an_object(v), {"value": json_text(v)}) for v in batch]

@@ -1,0 +1,41 @@
+"""How much of a JSON or XML file may be held at once."""
+
+from typing import Any
+
+from clinker.diagnostics import DataError
+from clinker.formats.reading import Input
+from clinker.formats.settings import ReadOptions
+from clinker.model import Size
+
+MAX_DEPTH = 127
+TOO_DEEP = f"the nesting is deeper than {MAX_DEPTH} levels"
+# What a value is charged beside its text. So none weighs more than this many times the bytes that spell it.
+VALUE_BYTES = 8
+
+
+class NestedOptions(ReadOptions, kw_only=True):
+    record_path: str | None = None
+    encoding: str | None = None
+    max_index_bytes: Size = Size(64_000_000)
+    max_record_bytes: Size = Size(32_000_000)
+
+
+def weight(value: Any) -> int:
+    if isinstance(value, dict):
+        return VALUE_BYTES + sum(map(weight, value)) + sum(map(weight, value.values()))
+    if isinstance(value, list):
+        return VALUE_BYTES + sum(map(weight, value))
+    if isinstance(value, str):
+        return VALUE_BYTES + (len(value) if value.isascii() else len(value.encode()))
+    return VALUE_BYTES
+
+
+def record_too_large(source: Input, where: str, options: NestedOptions) -> DataError:
+    message = f"one record or text is larger than {options.max_record_bytes} bytes"
+    hint = "check that `record_path` leads to the single records; `options.max_record_bytes` raises the limit"
+    return source.error(where, message, hint, "E403")
+
+
+def index_too_large(source: Input, where: str, options: NestedOptions, section: str) -> DataError:
+    message = f"section `{section}` takes the document index past `max_index_bytes`, {options.max_index_bytes} bytes"
+    return source.error(where, message, "read fewer of its fields, or raise `options.max_index_bytes`", "E403")

@@ -1,0 +1,115 @@
+"""What the JSON and XML readers share: a file is one document, and a row is a dict of its fields by dotted name."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from clinker.diagnostics import DataError, RecordError, Report
+from clinker.documents import DOCUMENT, Level
+from clinker.formats.binding import bound_fields, declared_columns, hidden_names, refuse_hidden
+from clinker.formats.lines import Rejection, push_document
+from clinker.formats.nested.flattening import Fields, Flattener
+from clinker.formats.nested.utf8 import Utf8File
+from clinker.formats.reading import BATCH_ROWS, BODY, Input, Reader, Receiver, Table
+from clinker.formats.sections import SectionTyper
+from clinker.formats.settings import ReadSettings
+from clinker.formats.text import check_encoding
+from clinker.values import Type
+
+
+class BadRecord(NamedTuple):
+    """Stands in a batch for a record that costs only itself. `fields` is what its dead letter shows."""
+
+    error: RecordError
+    fields: Fields
+
+
+# A file's sections, not yet typed, and its records in batches: dicts, `Element`s and `BadRecord`s.
+Contents = tuple[Mapping[str, Fields], Iterable[list[Any]]]
+
+
+class NestedReader(Reader):
+    # The type of a field when there is no schema.
+    open_type: ClassVar[Type]
+
+    def __init__(self, settings: ReadSettings, report: Report) -> None:
+        super().__init__(settings, report)
+        check_encoding(settings, report)
+        self.label = f"source '{settings.name}'"
+        columns = declared_columns(settings, report)
+        self.columns = columns or []
+        self.fields = [column.field for column in self.columns]
+        self.known, self.hidden = frozenset(self.fields), hidden_names(self.columns)
+        if columns is None:
+            self.tables[BODY] = Table([], "row", open=self.open_type)
+        else:
+            fields = bound_fields(columns, lambda index, _: f"row.get(reader.fields[{index}])")
+            self.tables[BODY] = Table(fields, "(None if reader.known.issuperset(row) else reader.undeclared(row))")
+
+    def undeclared(self, row: Fields) -> Fields:
+        return {name: value for name, value in row.items() if name not in self.known}
+
+    def needed_sections(self) -> dict[str, list[str]]:
+        """The fields that the pipeline reads, by section."""
+        needed = self.needs.sections
+        shapes = ((name, shape) for name, shape in self.sections.items() if name in needed)
+        return {name: [field for field in shape.fields if field in needed[name]] for name, shape in shapes}
+
+    @abstractmethod
+    def contents(self, file: Utf8File, receiver: Receiver) -> Contents: ...
+
+    @abstractmethod
+    def flattener(self) -> Flattener: ...
+
+    def read(self, source: Input, receiver: Receiver) -> None:
+        file = Utf8File(source, self.options.encoding)
+        if file.is_blank():
+            return
+        found, records = self.contents(file, receiver)
+        sections = {
+            name: SectionTyper(name, shape, self.needs.sections[name], self.settings)(found[name], source)
+            for name, shape in self.sections.items()
+            if name in found
+        }
+        push_document(Level(DOCUMENT, source.place(), sections), self._batches(records, source), receiver)
+
+    def _batches(self, records: Iterable[list[Any]], source: Input) -> Iterator[tuple[list[Any], list[Rejection]]]:
+        flattener, count = self.flattener(), 0
+        for run in records:
+            for start in range(0, len(run), BATCH_ROWS):
+                batch = run[start : start + BATCH_ROWS]
+                if flattener.are_rows(batch) and (not self.hidden or all(map(self.hidden.isdisjoint, batch))):
+                    yield batch, []
+                else:
+                    yield from self._flattened(batch, count + start, flattener, source)
+            count += len(run)
+
+    def _flattened(
+        self, records: list[Any], before: int, flattener: Flattener, source: Input
+    ) -> Iterator[tuple[list[Any], list[Rejection]]]:
+        rows: list[Any] = []
+        rejections: list[Rejection] = []
+        try:
+            for number, record in enumerate(records, before + 1):
+                if type(record) is BadRecord:
+                    rejections.append((len(rows), *record))
+                    rows.append(None)
+                    continue
+                for row in self._rows(record, number, flattener, source):
+                    rows.append(row)
+                    if len(rows) >= BATCH_ROWS:
+                        yield rows, rejections
+                        rows, rejections = [], []
+        except DataError:
+            yield rows, rejections  # One of these may fail too, and it comes first.
+            raise
+        yield rows, rejections
+
+    def _rows(self, record: Fields, number: int, flattener: Flattener, source: Input) -> Iterator[Fields]:
+        try:
+            for row in flattener.rows(record):
+                if self.hidden:
+                    refuse_hidden(self.hidden, row, source, f"record {number}")
+                yield row
+        except RecordError as error:
+            raise source.error(f"record {number}", error.message, error.hint) from None
