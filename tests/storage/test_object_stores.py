@@ -1,0 +1,218 @@
+"""Against a real S3 server: moto's, on the loopback interface."""
+
+import gzip
+import io
+import os
+import random
+import socket
+import subprocess
+import sys
+import time
+import uuid
+import zipfile
+
+import pytest
+
+from clinker.diagnostics import ConfigError, DataError, Report, ResourceError
+from clinker.storage import remote
+from clinker.storage.finding import FileMatcher, find_files
+from clinker.storage.opening import ignore_reads, open_input
+from clinker.storage.publishing import Destination, Staging
+from support import run_command, run_here, write_files, x12
+
+SECRET = "not-a-real-secret"
+
+
+@pytest.fixture(scope="module")
+def options():
+    """botocore is imported only once the environment keeps it away from every other host."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    endpoint = f"http://127.0.0.1:{port}"
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_") or name.lower().endswith("_proxy")]:
+            patch.delenv(name)
+        for name, value in {
+            "EC2_METADATA_DISABLED": "true",
+            "ACCESS_KEY_ID": "testing",
+            "SECRET_ACCESS_KEY": SECRET,
+            "ENDPOINT_URL": endpoint,
+            "DEFAULT_REGION": "us-east-1",
+            "CONFIG_FILE": os.devnull,
+            "SHARED_CREDENTIALS_FILE": os.devnull,
+        }.items():
+            patch.setenv(f"AWS_{name}", value)
+        command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+            try:
+                while not is_listening(port):
+                    assert server.poll() is None
+                    time.sleep(0.05)
+                yield {"endpoint_url": endpoint, "key": "testing", "secret": SECRET}
+            finally:
+                server.kill()
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Bucket:
+    def __init__(self, options):
+        import fsspec
+
+        self.options, self.name = options, uuid.uuid4().hex
+        self.url, self.store = f"s3://{self.name}", fsspec.filesystem("s3", use_listings_cache=False, **options)
+        self.store.call_s3("create_bucket", Bucket=self.name)
+
+    def put(self, objects):
+        for key, data in objects.items():
+            self.store.pipe_file(f"{self.name}/{key}", data if isinstance(data, bytes) else data.encode())
+
+    def objects(self, prefix=""):
+        assert not self.store.list_multipart_uploads(self.name)
+        paths = self.store.find(f"{self.name}/{prefix}")
+        return {path.partition("/")[2]: self.store.cat_file(path) for path in paths}
+
+    def find(self, folder, pattern):
+        matcher = FileMatcher(path=f"{self.url}/{pattern}", storage_options=self.options)
+        return find_files(matcher, folder, "source", Report())
+
+    def pipeline(self, source=(), **output):
+        source = {"type": "x12", "glob": f"{self.url}/in/**/*", "storage_options": self.options, **dict(source)}
+        output = {"type": "csv", "path": f"{self.url}/out/ids.csv", "storage_options": self.options, **output}
+        output |= {"mapping": ["e01"], "include_unmapped": False}
+        return {
+            "nodes": [
+                {"type": "source", "name": "claims", "config": source},
+                {"type": "transform", "name": "ids", "input": "claims", "config": {"cxl": "filter seg_id == 'CLM'"}},
+                {"type": "output", "name": "out", "input": "ids", "config": output},
+            ]
+        }
+
+
+@pytest.fixture
+def bucket(options):
+    return Bucket(options)
+
+
+def claims(*numbers):
+    return "".join(x12(number + 1, [f"CLM*{number}"]) for number in numbers)
+
+
+def test_workers_read_ranges_and_archives_and_the_output_is_written(bucket, tmp_path):
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as zipped:
+        zipped.writestr("a.x12", claims(7))
+    bucket.put({"in/a[1].x12": claims(*range(6)), "in/b/c.gz": gzip.compress(claims(6).encode())})
+    bucket.put({"in/d.zip": archive.getvalue(), "inside.x12": claims(99)})
+    write_files(tmp_path, {"pipeline.yaml": repr(bucket.pipeline())})
+    done = run_command(tmp_path, "run", "pipeline.yaml", "--workers", "2", CLINKER_SHARD_BYTES="500")
+    assert done.returncode == 0, done.stderr
+    assert bucket.objects("out") == {"out/ids.csv": b"e01\n0\n1\n2\n3\n4\n5\n6\n7\n"}
+    assert os.listdir(tmp_path) == ["pipeline.yaml"]
+    explained = run_command(tmp_path, "run", "pipeline.yaml", "--explain")
+    assert b"claims" in explained.stdout
+    assert SECRET not in explained.stdout.decode() + explained.stderr + done.stderr
+
+
+def test_a_failed_run_leaves_the_earlier_object(bucket, tmp_path):
+    bucket.put({"in/a.x12": claims(1), "in/b.x12": claims(2)[:-30], "out/ids.csv": "earlier"})
+    with pytest.raises(DataError, match=r"s3://\w+/in/b\.x12"):
+        run_here(tmp_path, bucket.pipeline())
+    assert bucket.objects("out") == {"out/ids.csv": b"earlier"}
+
+
+def test_nothing_is_committed_unless_everything_was_uploaded(bucket, tmp_path):
+    bucket.put({"a": "earlier"})
+    with pytest.raises(ResourceError, match="NoSuchBucket") as caught, Staging(tmp_path, (), str(tmp_path)) as staging:
+        names = [f"{bucket.url}/a", "local", "s3://no-such-bucket/b"]
+        files = [staging.create(name, Destination("", storage_options=bucket.options)) for name in names]
+        for file in files:
+            file.write(b"new")
+        staging.publish(files)
+    assert SECRET not in str(caught.value)
+    assert bucket.objects() == {"a": b"earlier"}
+    assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize("size", [0, 9 << 20])
+def test_an_object_is_written_whole_and_read_in_ranges(bucket, tmp_path, monkeypatch, size):
+    data = random.Random(1).randbytes(size)
+    with Staging(tmp_path, (), str(tmp_path)) as staging:
+        file = staging.create(f"{bucket.url}/a", Destination("", storage_options=bucket.options))
+        file.write(data)
+        staging.publish([file])
+    sizes, fetch = [0], remote.fetch
+    monkeypatch.setattr(remote, "fetch", lambda *given: sizes.append(given[3] - given[2]) or fetch(*given))
+    with open_input(bucket.find(tmp_path, "a")[0], ignore_reads) as stream:
+        assert b"".join(iter(lambda: stream.read(100_000), b"")) == data
+    assert sum(sizes) == size
+    assert max(sizes) <= remote.FETCH_BYTES
+    assert len(sizes) <= 6
+
+
+def test_if_exists(bucket, tmp_path):
+    bucket.put({"in/a.x12": claims(1), "out/ids.csv": "earlier"})
+    with pytest.raises(ConfigError, match="E433"):
+        run_here(tmp_path, bucket.pipeline(if_exists="error"))
+    with pytest.raises(ConfigError, match="E434"):
+        run_here(tmp_path, bucket.pipeline(path=f"{bucket.url}/in/a.x12"))
+    run_here(tmp_path, bucket.pipeline(if_exists="unique_suffix"))
+    assert bucket.objects("out") == {"out/ids.csv": b"earlier", "out/ids-1.csv": b"e01\n1\n"}
+
+
+def test_a_name_taken_during_the_upload_is_not_overwritten(bucket, tmp_path, monkeypatch):
+    from clinker.storage.uploading import Upload
+
+    bucket.put({"in/a.x12": claims(1)})
+    send = Upload.send
+    monkeypatch.setattr(Upload, "send", lambda *given: send(*given) or bucket.put({"out/ids.csv": "theirs"}))
+    run_here(tmp_path, bucket.pipeline(if_exists="unique_suffix"))
+    assert bucket.objects("out") == {"out/ids.csv": b"theirs", "out/ids-1.csv": b"e01\n1\n"}
+
+
+def test_a_rerun_leaves_no_stale_part_or_dead_letter(bucket, tmp_path):
+    pipeline = bucket.pipeline({"dlq_granularity": "document"}, split={"max_records": 1})
+    pipeline["error_handling"] = {"dlq": {"path": f"{bucket.url}/out/dlq.csv"}}
+    bucket.put({"in/a.x12": claims(1, 2), "in/b.x12": "ISA*broken", "out/other.csv": ""})
+    run_here(tmp_path, pipeline)
+    assert len(bucket.objects("out")) == 5
+    bucket.put({"in/a.x12": claims(1), "in/b.x12": ""})
+    run_here(tmp_path, pipeline)
+    assert sorted(bucket.objects("out").values()) == [b"", b"e01\n1\n"]
+
+
+def test_an_object_that_changes_or_vanishes_is_an_error(bucket, tmp_path):
+    bucket.put({"a": "first", "b": "first"})
+    changed, vanished = bucket.find(tmp_path, "*")
+    bucket.put({"a": "other"})
+    bucket.store.rm_file(vanished.location)
+    for file, word in ((changed, "changed"), (vanished, "vanished")):
+        with pytest.raises(ResourceError, match=f"E432.*{word}"):
+            open_input(file, ignore_reads)
+
+
+def test_a_missing_extra_is_reported_with_its_command(bucket, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fsspec", None)
+    with pytest.raises(ConfigError, match=r'(?s)E009.*pip install "clinker-etl\[s3\]"'):
+        run_here(tmp_path, bucket.pipeline())
+
+
+def test_another_kind_of_store_works_too(tmp_path):
+    write_files(tmp_path, {"in/a.csv": "id\n1\n"})
+    source = {"name": "rows", "type": "csv", "path": f"file://{tmp_path}/in/*.csv"}
+    config = {"type": "csv", "path": f"file://{tmp_path}/out/a.csv"}
+    run_here(
+        tmp_path, {"sources": [source], "nodes": [{"type": "output", "name": "out", "input": "rows", "config": config}]}
+    )
+    assert (tmp_path / "out/a.csv").read_text() == "id\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [("sftp://me:pa@ss@host/a?.x12", "sftp://host/a?.x12"), ("https://host/a.x12?signature=1", "https://host/a.x12")],
+)
+def test_a_name_holds_no_credential(url, shown):
+    assert remote.public_name(url) == shown
