@@ -9,15 +9,38 @@ from typing import Any
 
 from msgspec import Struct
 
+from clinker.cxl.limits import MAX_DECIMAL_DIGITS, MAX_INT_DIGITS
 from clinker.diagnostics import RecordError, shown
 from clinker.values import KINDS, Type, kind_of, to_text
 
-MAX_DECIMAL_DIGITS = 38
+_INT_BOUND, _LARGEST_64_BIT = 10**MAX_INT_DIGITS, 2**63 - 1
 
-_TRAPS = [decimal.InvalidOperation, decimal.DivisionByZero, decimal.Overflow]
+
+def _context(digits: int, *traps: type[decimal.DecimalException]) -> decimal.Context:
+    always = [decimal.InvalidOperation, decimal.DivisionByZero, decimal.Overflow]
+    return decimal.Context(digits, decimal.ROUND_HALF_EVEN, -1000, MAX_DECIMAL_DIGITS - 1, 1, 0, [], [*always, *traps])
+
+
 # Explicit contexts, so that nothing depends on the thread's own.
-EXACT = decimal.Context(prec=MAX_DECIMAL_DIGITS, Emin=-1000, Emax=1000, traps=[*_TRAPS, decimal.Inexact])
-QUOTIENT = decimal.Context(prec=28, rounding=decimal.ROUND_HALF_EVEN, Emin=-1000, Emax=1000, traps=_TRAPS)
+EXACT = _context(MAX_DECIMAL_DIGITS, decimal.Inexact)
+QUOTIENT = _context(28)
+ANY_WIDTH = decimal.Context(decimal.MAX_PREC, decimal.ROUND_HALF_EVEN, decimal.MIN_EMIN, decimal.MAX_EMAX, traps=[])
+
+
+def truncate(number: float) -> int:
+    """Toward zero. NaN is 0, and an infinity the furthest 64-bit int."""
+    try:
+        return int(number)
+    except OverflowError:
+        return _LARGEST_64_BIT if number > 0 else ~_LARGEST_64_BIT
+    except ValueError:
+        return 0
+
+
+def multiply_ints(left: int, right: int) -> int:
+    if abs(product := left * right) >= _INT_BOUND:
+        raise RecordError(f"the int result needs more than {MAX_INT_DIGITS:,} digits")
+    return product
 
 
 def add_decimals(left: Decimal, right: Decimal) -> Decimal:
@@ -32,14 +55,19 @@ def multiply_decimals(left: Decimal, right: Decimal) -> Decimal:
     return EXACT.multiply(left, right)
 
 
-def _nonzero(divisor: Decimal) -> Decimal:
+def _nonzero(divisor: Decimal | int) -> Decimal | int:
     if not divisor:
         raise ZeroDivisionError
     return divisor
 
 
-def divide_decimals(left: Decimal, right: Decimal) -> Decimal:
+def divide_decimals(left: Decimal | int, right: Decimal | int) -> Decimal:
     return QUOTIENT.divide(left, _nonzero(right))
+
+
+def divide_exactly(left: Any, right: Any) -> Any:
+    """`/` on any values, where two ints give a decimal."""
+    return divide_decimals(left, right) if type(left) is type(right) is int else operate("/", left, right)
 
 
 def truncate_decimals(left: Decimal, right: Decimal) -> Decimal:
@@ -104,7 +132,7 @@ RULES: dict[str, Rules] = {
     "+": _native(operator.add, add_decimals)
     | {(Type.STRING, Type.STRING): Rule(operator.add, Type.STRING, True, fallible=False)},
     "-": _native(operator.sub, subtract_decimals),
-    "*": _native(operator.mul, multiply_decimals),
+    "*": _numeric(Rule(multiply_ints, Type.INT), Rule(operator.mul, Type.FLOAT, True), multiply_decimals),
     "/": _numeric(_DIVIDE, _DIVIDE, divide_decimals),
     "//": _numeric(Rule(truncate_ints, Type.INT), Rule(truncate_floats, Type.FLOAT), truncate_decimals),
     "%": _numeric(Rule(int_remainder, Type.INT), Rule(float_remainder, Type.FLOAT), decimal_remainder),

@@ -1,7 +1,7 @@
 """Turns a method call into code, from the rows of the method table."""
 
-from clinker.cxl import operators, runtime, syntax
-from clinker.cxl.emitter import Code, Module
+from clinker.cxl import arithmetic, operators, runtime, syntax
+from clinker.cxl.emitter import ROW, Code, Module
 from clinker.cxl.methods import METHODS
 from clinker.cxl.methods.table import Method, Parameter
 from clinker.cxl.syntax import CxlError
@@ -15,20 +15,31 @@ def closure_parameter(name: str, position: int) -> Type | None:
     return next((parameter.type for parameter in parameters if parameter.closure), None)
 
 
-def call_method(module: Module, node: syntax.MethodCall, receiver: Code, arguments: list[Code]) -> Code:
+def methods_for(node: syntax.MethodCall) -> list[Method]:
+    """The rows that have the call's name and take as many arguments."""
     if node.name not in METHODS:
         raise CxlError("E203", f"unknown method `{node.name}`", node, did_you_mean(node.name, METHODS))
-    methods = [method for method in METHODS[node.name] if _takes(method, node)]
-    if not methods:
-        usage = " or ".join(dict.fromkeys(f"`{method.signature}`" for method in METHODS[node.name]))
-        raise CxlError("E200", f"wrong arguments for `{node.name}`", node, f"write {usage}")
+    if methods := [method for method in METHODS[node.name] if _takes(method, node)]:
+        return methods
+    usage = " or ".join(dict.fromkeys(f"`{method.signature}`" for method in METHODS[node.name]))
+    raise CxlError("E200", f"wrong arguments for `{node.name}`", node, f"write {usage}")
+
+
+def call_method(
+    module: Module, methods: list[Method], node: syntax.MethodCall, receiver: Code, arguments: list[Code]
+) -> Code:
+    if methods[0].mixes_numbers:
+        receiver, *arguments = operators.beside_decimals([receiver, *arguments])
     accepted = NOTHING
     for method in methods:
         accepted |= method.receiver
-    receiver = operators.narrow(module, receiver, accepted, f"`{node.name}`", node)
-    fitting = [method for method in methods if method.receiver & receiver.type.present] or methods[:1]
-    if len(fitting) == 1 or receiver.type.present in fitting[0].receiver:
-        return _apply(module, fitting[0], node, receiver, arguments)
+    narrowed = operators.narrow(module, receiver, accepted, f"`{node.name}`", node)
+    if methods[-1].checks_receiver:
+        method = next((method for method in methods if receiver.type.present in method.receiver), methods[-1])
+        return _apply(module, method, node, receiver, arguments)
+    fitting = [method for method in methods if method.receiver & narrowed.type.present] or methods[:1]
+    if len(fitting) == 1:
+        return _apply(module, fitting[0], node, narrowed, arguments)
     return _dispatch(module, fitting, node, receiver, arguments)
 
 
@@ -50,27 +61,30 @@ def _dispatch(
 ) -> Code:
     """Choose among the rows of one method by the receiver's type, when the record comes."""
     first, held = module.held(receiver)
-    tests, results, left, fault = [], [], receiver.type, None
+    tests: list[str] = []
+    results, left, fault = [], receiver.type, None
     for method in methods:
-        if kinds := left & (method.receiver | Type.NULL):
-            try:
-                results.append(_apply(module, method, node, held.but(type=kinds), arguments))
-            except CxlError as error:  # These arguments rule out this kind of receiver, but maybe not the others.
-                fault = error
-                continue
-            tests.append(operators.is_of(module, held.text if tests else first, kinds))
-            left &= ~kinds
+        kinds = left & (method.receiver | Type.NULL)
+        try:
+            results.append(_apply(module, method, node, held.assumed(kinds), arguments))
+        except CxlError as error:  # These arguments rule out this kind of receiver, but maybe not the others.
+            fault = error
+            continue
+        tests.append(operators.is_of(module, held.text if tests else first, kinds))
+        left &= ~kinds
     if fault and not results:
         raise fault
-    wanted = module.literal(f"`{node.name}` with these arguments needs {(receiver.type & ~left).present}")
+    wanted = module.literal(
+        f"`{node.name}`{' with these arguments' * bool(fault)} needs {(receiver.type & ~left).present}"
+    )
     arms = "".join(f"{result.text} if {test} else " for test, result in zip(tests, results, strict=True))
     text = f"({arms}{module.use(runtime.wrong_type)}({held.text}, {wanted.text}))"
-    return module.derive(text, operators.union(results), [receiver, *results], fallible=bool(left), holds=held)
+    return module.around(held, text, [receiver, *arguments], results, fallible=bool(left))
 
 
 def _apply(module: Module, method: Method, node: syntax.MethodCall, receiver: Code, arguments: list[Code]) -> Code:
     parameters = _parameters(method, len(arguments))
-    parts = [receiver, *arguments]
+    parts = [receiver.but(varies=ROW) if method.has_effect else receiver, *arguments]
     if method.mixes_numbers:
         parts = operators.beside_decimals(parts)
     for position, parameter in enumerate(parameters):
@@ -81,24 +95,28 @@ def _apply(module: Module, method: Method, node: syntax.MethodCall, receiver: Co
     lenient = [index for index, parameter in enumerate(parameters, 1) if parameter.takes_null]
     if Type.NULL in method.receiver:
         lenient.append(0)
-    if isinstance(method.code, str):
-        template = method.code
-    else:
-        template = f"{module.use(method.code)}({', '.join(f'{{{index}}}' for index in range(len(parts)))})"
     returns = method.returns if isinstance(method.returns, Type) else method.returns(parts)
     items = method.items if isinstance(method.items, Type) else method.items(parts)
-    return module.unless_null(template, returns, parts, lenient=lenient, fallible=method.fallible).but(items=items)
+    if template := method.shortcut and method.shortcut(parts):
+        return module.unless_null(template, returns.present, parts, lenient=lenient).but(items=items)
+    template = method.code if isinstance(method.code, str) else module.template_for(method.code, len(parts))
+    # What can fail is never dropped, put off or hoisted, which is just what an effect needs.
+    fallible = method.fallible or method.has_effect
+    return module.unless_null(template, returns, parts, lenient=lenient, fallible=fallible).but(items=items)
 
 
 def _argument(module: Module, parameter: Parameter, argument: Code, method: str, at: syntax.Node) -> Code:
     if parameter.closure:
         return argument
     argument = operators.narrow(module, argument, parameter.type, f"`{parameter.name}` of {method}", at)
+    if parameter.truncates and Type.FLOAT in argument.type:
+        return module.unless_null(module.template_for(arithmetic.truncate, 1), Type.INT, [argument])
     if parameter.prepare is None or argument.type == Type.NULL:
         return argument
-    if argument.is_constant:
+    if argument.is_constant and argument.value is not None:
         try:
             parameter.prepare(argument.value)
         except RecordError as error:
             raise CxlError("E200", error.message, at, error.hint) from None
-    return module.unless_null(f"{module.use(parameter.prepare)}({{0}})", Type.MAP, [argument], fallible=True)
+    # No type describes a prepared argument. All that matters of it is whether it can be null.
+    return module.unless_null(module.template_for(parameter.prepare, 1), Type.MAP, [argument], fallible=True)

@@ -10,12 +10,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from msgspec import Struct, structs
 
 from clinker.diagnostics import RecordError
-from clinker.values import Type, kind_of
+from clinker.values import KINDS, NOTHING, Type, kind_of
 
 # How often a value can change, and so where it is computed: once, once a batch, or in the loop.
 RUN, BATCH, ROW = range(3)
@@ -25,6 +27,8 @@ FAILURES = (RecordError, ArithmeticError)
 
 # Python refuses 200 nested parentheses, so an expression deeper than this moves into a function of its own.
 _DEEPEST = 24
+# So does a long one of some depth: code that is written once for each type would otherwise double at every level.
+_LONGEST, _SHALLOW = 4000, 6
 _UNKNOWN: Any = object()
 
 
@@ -57,13 +61,27 @@ class Code(Struct, frozen=True):
     def but(self, **changes: Any) -> "Code":
         return structs.replace(self, **changes)
 
+    def assumed(self, kinds: Type) -> "Code":
+        """This value, where a test has shown it to be of these kinds. Nothing made of it can move past the test."""
+        return self.but(type=kinds, varies=ROW, value=_UNKNOWN, exact=None)
+
 
 def variable(name: str, kinds: Type, items: Type = Type.ANY) -> Code:
     return Code(name, kinds, frozenset({name}), ROW, items=items)
 
 
+def _made_of(text: str, kinds: Type, parts: list[Code], fallible: bool) -> Code:
+    varies = max((part.varies for part in parts), default=RUN)
+    depth = 1 + max((part.depth for part in parts), default=0)
+    return Code(text, kinds, reads_of(parts), varies, fallible or any(part.fallible for part in parts), depth)
+
+
 def reads_of(parts: Iterable[Code]) -> frozenset[str]:
     return frozenset().union(*(part.reads for part in parts))
+
+
+def union(parts: Iterable[Code]) -> Type:
+    return reduce(or_, (part.type for part in parts), NOTHING)
 
 
 def tuple_text(texts: Iterable[str]) -> str:
@@ -83,7 +101,6 @@ class Module:
         self._definitions: list[str] = []
         self._hoisted: dict[str, str] = {}
         self._known: dict[str, Any] = {}
-        self._temporaries: set[str] = set()
         self._count = 0
 
     def header(self) -> list[str]:
@@ -143,27 +160,27 @@ class Module:
         text = f"{self.use(function)}({', '.join(argument.text for argument in arguments)})"
         return self.derive(text, kinds, arguments, fallible=fallible)
 
-    def derive(
-        self, text: str, kinds: Type, parts: Iterable[Code], *, fallible: bool = False, holds: Code | None = None
-    ) -> Code:
-        """An expression made of others. If it cannot fail and reads no row, it leaves the loop.
+    def template_for(self, function: Callable[..., Any], count: int) -> str:
+        """A template that calls a function with that many parts."""
+        return f"{self.use(function)}({', '.join(f'{{{index}}}' for index in range(count))})"
 
-        `holds` is a name from `held` that the text binds, and that some of the parts read.
-        """
-        parts = list(parts)
-        code = Code(
-            text,
-            kinds,
-            reads_of(parts) - (self._temporaries & holds.reads if holds else set()),
-            max((part.varies for part in parts), default=RUN),
-            fallible or any(part.fallible for part in parts),
-            1 + max((part.depth for part in parts), default=0),
-        )
+    def derive(self, text: str, kinds: Type, parts: Iterable[Code], *, fallible: bool = False) -> Code:
+        """An expression made of others. If it cannot fail and reads no row, it leaves the loop."""
+        return self._place(_made_of(text, kinds, list(parts), fallible))
+
+    def around(self, held: Code, text: str, parts: list[Code], cases: list[Code], *, fallible: bool = False) -> Code:
+        """An expression that gives one of `cases`, which were made from `parts` and from a name that `text` binds."""
+        code = _made_of(text, union(cases), [*parts, *cases], fallible)
+        reads = reads_of(parts) | (code.reads - held.reads)
+        return self._place(code.but(reads=reads, varies=max(part.varies for part in parts)))
+
+    def _place(self, code: Code) -> Code:
         if code.varies == RUN and (folded := self._fold(code)):
             return folded
         if code.varies < ROW and not code.fallible:
             return self._hoist("value", code)
-        return self._outline(code) if code.depth > _DEEPEST else code
+        is_unwieldy = code.depth > _DEEPEST or (code.depth > _SHALLOW and len(code.text) > _LONGEST)
+        return self._outline(code) if is_unwieldy else code
 
     def _fold(self, code: Code) -> Code | None:
         """Work out a constant now. One that fails is left for the records that reach it."""
@@ -171,11 +188,13 @@ class Module:
             value = eval(code.text, self._known)
         except (*FAILURES, NameError):  # A `$vars` name has no value yet.
             return None
-        if value is None or type(value) in (bool, str, Decimal, date) or (type(value) is int and abs(value) < 2**64):
-            return self.literal(value) if type(value) is not str or len(value) < 1000 else None
+        if type(value) is str and len(value) > _LONGEST:
+            return None
+        if type(value) in KINDS and type(value) not in (list, dict):
+            return self.literal(value)
         name = self.define("value", code.text)
         self._known[name] = value
-        return Code(name, code.type, value=value)
+        return Code(name, KINDS.get(type(value), code.type.present), value=value)
 
     def _hoist(self, hint: str, code: Code) -> Code:
         if code.varies == RUN:
@@ -199,7 +218,6 @@ class Module:
         if code.is_atom:
             return code.text, code
         name = self.fresh("t")
-        self._temporaries.add(name)
         return f"({name} := {code.text})", variable(name, code.type, code.items)
 
     def unless_null(
@@ -210,16 +228,23 @@ class Module:
         Every part is evaluated once, in order, and one that can fail is evaluated even beside a null.
         """
         strict = [part.type.nullable and index not in lenient for index, part in enumerate(parts)]
-        repeated = any(template.count(f"{{{index}}}") != 1 and not part.is_atom for index, part in enumerate(parts))
-        if not any(strict) and not repeated:
+        if any(tested and part.type == Type.NULL for part, tested in zip(parts, strict, strict=True)):
+            template, kinds, fallible = "None", Type.NULL, False
+        uses = [template.count(f"{{{index}}}") for index in range(len(parts))]
+        # A template alone evaluates each part once, and in order as far as a failure could show.
+        failing = [index for index, part in enumerate(parts) if part.fallible]
+        in_order = len(failing) < 2 or sorted(failing, key=lambda index: template.find(f"{{{index}}}")) == failing
+        is_plain = in_order and all(count == 1 or part.is_atom for count, part in zip(uses, parts, strict=True))
+        if is_plain and not any(strict):
             return self.derive(template.format(*(part.text for part in parts)), kinds, parts, fallible=fallible)
         tests, names = [], []
-        for part, tested in zip(parts, strict, strict=True):
-            first, name = self.held(part)
+        for part, tested, count in zip(parts, strict, uses, strict=True):
+            is_early = tested or part.fallible or (count > 1 and not part.is_atom)
+            first, name = self.held(part) if is_early else ("", part)
             names.append(name.text)
-            if tested or not part.is_atom:
+            if is_early:
                 tests.append(f"{first} is {'None' if tested else '...'}")
-        eager = len(tests) > 1 and any(part.fallible for part in parts[1:])
-        guard = " | ".join(f"({test})" for test in tests) if eager else " or ".join(tests)
-        text = f"(None if {guard} else {template.format(*names)})"
+        eager = any(any(strict[:index]) for index in failing)
+        guard = f"True in {tuple_text(tests)}" if eager else " or ".join(tests)
+        text = f"(None if {guard} else {template.format(*names)})" if tests else template.format(*names)
         return self.derive(text, kinds | Type.NULL if any(strict) else kinds, parts, fallible=fallible)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 
-from clinker.cxl import operators, runtime, syntax
-from clinker.cxl.calls import call_method, closure_parameter
+from clinker.cxl import limits, operators, runtime, syntax
+from clinker.cxl.calls import call_method, closure_parameter, methods_for
 from clinker.cxl.emitter import ROW, Code, Module, variable
+from clinker.cxl.methods import METHODS, strings
+from clinker.cxl.parser import MAX_NESTING, too_deep
 from clinker.cxl.scope import AGGREGATES, Scope
 from clinker.cxl.syntax import CxlError, Node
 from clinker.diagnostics import did_you_mean
@@ -21,8 +23,19 @@ class Expressions:
         self.scope = scope
         self.locals: dict[str, Code] = {}
         self.emitted: dict[str, Code] = {}
+        self._nesting = 0
 
     def compile(self, node: Node) -> Code:
+        # The parser counts its own recursion, but builds a chain such as `a.f().g()` in a loop.
+        if self._nesting >= MAX_NESTING:
+            raise too_deep(node)
+        self._nesting += 1
+        try:
+            return self._compile(node)
+        finally:
+            self._nesting -= 1
+
+    def _compile(self, node: Node) -> Code:
         module = self.module
         match node:
             case syntax.Literal(value=float()):
@@ -42,7 +55,8 @@ class Expressions:
             case syntax.Call() if node.name in AGGREGATES:
                 return self.scope.aggregate(node)
             case syntax.Call():
-                hint = f"the only functions are aggregates ({did_you_mean(node.name, AGGREGATES)}); a method is `x.f()`"
+                is_method = node.name in METHODS
+                hint = f"it is a method: write `x.{node.name}()`" if is_method else did_you_mean(node.name, AGGREGATES)
                 raise CxlError("E203", f"unknown function `{node.name}`", node, hint)
             case syntax.Index():
                 return self._index(node)
@@ -57,7 +71,7 @@ class Expressions:
             case syntax.ArrayOf():
                 items = [self.compile(item) for item in node.items]
                 array = module.derive(f"[{', '.join(item.text for item in items)}]", Type.ARRAY, items)
-                return array.but(items=operators.union(items) or Type.ANY)
+                return self._bounded(array, items).but(items=operators.union(items) or Type.ANY)
             case syntax.MapOf():
                 return self._map(node)
             case syntax.Comprehension():
@@ -87,18 +101,18 @@ class Expressions:
             if column:
                 return column
         receiver = self.compile(node.receiver)
-        if Type.MAP in receiver.type and (is_path or receiver.type.present == Type.MAP):
+        if Type.MAP in receiver.type and (is_path or receiver.type.present == Type.MAP or node.name not in METHODS):
             return self._element(receiver, self.module.literal(node.name))
         return self._method(syntax.MethodCall(node.start, node.end, node.receiver, node.name, []), receiver)
 
     def _method(self, node: syntax.MethodCall, receiver: Code) -> Code:
-        arguments = []
+        methods, arguments = methods_for(node), []
         for position, argument in enumerate(node.arguments):
             if isinstance(argument, syntax.Closure) and (gives := closure_parameter(node.name, position)):
                 arguments.append(self._function("it", receiver.items, argument.body, gives, f"`{node.name}`'s closure"))
             else:
                 arguments.append(self.compile(argument))
-        return call_method(self.module, node, receiver, arguments)
+        return call_method(self.module, methods, node, receiver, arguments)
 
     @contextmanager
     def _local(self, name: str, value: Code) -> Iterator[None]:
@@ -124,17 +138,28 @@ class Expressions:
         if isinstance(root, syntax.System) and root.namespace == "doc" and not _is_literal_index(node.key):
             hint = "use a literal index, or emit the value as a column upstream and index that"
             raise CxlError("E340", "a `$doc` index must be a literal int or string", node.key, hint)
+        match node:
+            case syntax.Index(
+                receiver=syntax.MethodCall(name="split", arguments=[syntax.Literal(value=str(separator))]) as call,
+                key=syntax.Literal(value=0, digits="0"),
+            ) if separator:
+                text = self.compile(call.receiver)
+                return call_method(self.module, [strings.FIRST_PIECE], call, text, [self.module.literal(separator)])
         return self._element(self.compile(node.receiver), self.compile(node.key))
 
     def _element(self, receiver: Code, key: Code) -> Code:
         module = self.module
-        if receiver.type.present == Type.ARRAY and type(key.value) is int and key.value >= 0:
-            template = f"({{0}}[{key.text}] if len({{0}}) > {key.text} else None)"
-            return module.unless_null(template, receiver.items | Type.NULL, [receiver])
-        kinds = Type.ANY if Type.MAP in receiver.type else receiver.items | Type.NULL
         first, held = module.held(receiver)
-        text = f"(None if {first} is None else {module.use(runtime.index)}({held.text}, {key.text}))"
-        return module.derive(text, kinds, [receiver, key])
+        kinds = Type.ANY if Type.MAP in receiver.type else receiver.items | Type.NULL
+        # A null receiver skips the key.
+        skip, value = (f"None if {first} is None else ", held.text) if receiver.type.nullable else ("", receiver.text)
+        if receiver.type.present == Type.ARRAY and type(key.value) is int and key.value >= 0:
+            text = f"{held.text}[{key.text}] if len({value if skip else first}) > {key.text} else None"
+        elif receiver.type.present == Type.MAP and key.type == Type.STRING:
+            text = f"{value}.get({key.text})"
+        else:
+            text = f"{module.use(runtime.index)}({value}, {key.text})"
+        return module.derive(f"({skip}{text})", kinds, [receiver, key])
 
     def _operation(self, node: syntax.Operation) -> Code:
         first = node.operators[0]
@@ -160,17 +185,13 @@ class Expressions:
             tests = [self.condition(pattern, "a condition") for pattern in patterns[:last]]
             return operators.choice(self.module, tests, results)
         subject = self.compile(node.subject)
-        first, held = self.module.held(subject)
-        tests = [operators.binary(self.module, "==", held, self.compile(pattern), node) for pattern in patterns[:last]]
-        chosen = operators.choice(self.module, tests, results)
+        return operators.match(self.module, subject, list(map(self.compile, patterns[:last])), results, node)
 
-        def after_subject(code: Code) -> Code:
-            text = f"({code.text} if {first} is not ... else None)"
-            return self.module.derive(text, code.type, [subject, code], holds=held)
-
-        return (
-            chosen if subject.is_atom else after_subject(chosen).but(exact=chosen.exact and after_subject(chosen.exact))
-        )
+    def _bounded(self, built: Code, elements: list[Code]) -> Code:
+        """Only by holding other arrays or maps can a literal be much larger than its text."""
+        if not operators.union(elements) & (Type.ARRAY | Type.MAP):
+            return built
+        return self.module.call(limits.bounded, built.type, built)
 
     def _map(self, node: syntax.MapOf) -> Code:
         entries, fixed = [], list[str]()
@@ -183,9 +204,11 @@ class Expressions:
             entries.append((key, self.compile(value)))
         parts = [part for entry in entries for part in entry]
         if len(fixed) == len(entries):
-            return self.module.derive(f"{{{', '.join(f'{k.text}: {v.text}' for k, v in entries)}}}", Type.MAP, parts)
-        pairs = ", ".join(f"({key.text}, {value.text})" for key, value in entries)
-        return self.module.derive(f"{self.module.use(runtime.build_map)}({pairs})", Type.MAP, parts, fallible=True)
+            text = f"{{{', '.join(f'{key.text}: {value.text}' for key, value in entries)}}}"
+        else:
+            pairs = ", ".join(f"({key.text}, {value.text})" for key, value in entries)
+            text = f"{self.module.use(runtime.build_map)}({pairs})"
+        return self._bounded(self.module.derive(text, Type.MAP, parts, fallible=len(fixed) < len(entries)), parts)
 
     def _comprehension(self, node: syntax.Comprehension) -> Code:
         name = node.variable.name

@@ -5,10 +5,10 @@ import re
 from datetime import date
 from typing import Any
 
+from clinker.cxl.limits import MAX_INT_DIGITS
 from clinker.cxl.syntax import CxlError, Node
 
 MAX_PROGRAM_LENGTH = 65_536
-MAX_DIGITS = 1000
 
 KEYWORDS = frozenset(
     {"let", "emit", "if", "then", "else", "and", "or", "not", "match", "use", "as", "fn", "trace", "null", "true"}
@@ -72,7 +72,7 @@ def _classify(found: re.Match[str]) -> tuple[str, Any]:
     text = found[0]
     match found.lastgroup:
         case "int" | "float":
-            if len(text) > MAX_DIGITS or ("." in text and math.isinf(float(text))):
+            if len(text) > MAX_INT_DIGITS or ("." in text and math.isinf(float(text))):
                 raise CxlError("E202", "this number has too many digits", Node(*found.span()))
             return "<literal>", float(text) if "." in text else int(text)
         case "string":

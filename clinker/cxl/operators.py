@@ -3,19 +3,23 @@
 from collections.abc import Callable
 from decimal import Decimal
 from functools import reduce
-from itertools import product
+from itertools import chain, product
 from operator import or_
+from typing import TypeVar
 
 from clinker.cxl import arithmetic, runtime
 from clinker.cxl.emitter import Code, Module
+from clinker.cxl.emitter import union as union
 from clinker.cxl.syntax import CxlError, Node
-from clinker.values import NOTHING, Type
+from clinker.values import Type
+
+Link = TypeVar("Link")
 
 _COMPARABLE = (Type.INT | Type.FLOAT, Type.INT | Type.DECIMAL)
-
-
-def union(parts: list[Code]) -> Type:
-    return reduce(or_, (part.type for part in parts), NOTHING)
+# Python compiles `a if b else c if ...` by recursion, so a long chain is cut into groups that count as nesting.
+_LONGEST_CHAIN = 16
+# A product with a factor below this grows too slowly to need a check of its size.
+_SMALL_FACTOR = 2**32
 
 
 def narrow(module: Module, code: Code, kinds: Type, what: str, at: Node) -> Code:
@@ -60,33 +64,50 @@ def binary(module: Module, sign: str, left: Code, right: Code, at: Node) -> Code
         return _by_rule(module, sign, left, right, at)
 
     left, right = beside_decimals([left, right])
-    if right.exact and Type.DECIMAL in left.type:
-        return _either_way(module, left, right, plain)
-    if left.exact and Type.DECIMAL in right.type:
-        return _either_way(module, right, left, lambda other, number: plain(number, other))
-    result = plain(left, right)
+    if right.exact and _may_be_decimal(left):
+        result = _either_way(module, left, right, plain)
+    elif left.exact and _may_be_decimal(right):
+        result = _either_way(module, right, left, lambda other, number: plain(number, other))
+    else:
+        result = plain(left, right)
+    return result.but(exact=_exactly(module, sign, left, right)) if Type.FLOAT in result.type else result
+
+
+def _may_be_decimal(code: Code) -> bool:
+    return Type.DECIMAL in code.type and code.type.present != Type.DECIMAL
+
+
+def _exactly(module: Module, sign: str, left: Code, right: Code) -> Code | None:
+    """Arithmetic that gives a float, done in decimals, if no operand need be a float."""
     whole = [part.exact or part for part in (left, right)]
-    if result.type.present == Type.FLOAT and union(whole).present in Type.INT | Type.DECIMAL:
-        rule = arithmetic.RULES[sign][Type.DECIMAL, Type.DECIMAL]
-        exact = module.unless_null(f"{module.use(rule.function)}({{0}}, {{1}})", Type.DECIMAL, whole, fallible=True)
-        return result.but(exact=exact)
-    return result
+    if union(whole).present in Type.INT | Type.DECIMAL:
+        function, kinds = arithmetic.RULES[sign][Type.DECIMAL, Type.DECIMAL].function, Type.DECIMAL
+    elif sign == "/" and Type.INT in left.type & right.type:
+        function, kinds, whole = arithmetic.divide_exactly, Type.DECIMAL | Type.FLOAT, [left, right]
+    else:
+        return None
+    return module.unless_null(module.template_for(function, 2), kinds, whole, fallible=True)
 
 
 def _either_way(module: Module, other: Code, number: Code, apply: Callable[[Code, Code], Code]) -> Code:
     """Only the record can tell whether `other` is a decimal, and so which form of `number` it needs."""
     assert number.exact
     first, held = module.held(other)
-    exact = apply(held.but(type=Type.DECIMAL), number.exact)
-    inexact = apply(held.but(type=other.type & ~Type.DECIMAL), number)
+    exact = apply(held.assumed(Type.DECIMAL), number.exact)
+    inexact = apply(held.assumed(other.type & ~Type.DECIMAL), number)
     text = f"({exact.text} if type({first}) is {module.use(Decimal)} else {inexact.text})"
-    return module.derive(text, exact.type | inexact.type, [other, exact, inexact], holds=held)
+    return module.around(held, text, [other, number], [exact, inexact])
 
 
 def _by_rule(module: Module, sign: str, left: Code, right: Code, at: Node) -> Code:
     pairs = list(product(left.type.present, right.type.present))
     if not pairs:
         return module.unless_null("None", Type.NULL, [left, right])
+    is_scaled = sign == "*" and any(
+        type(part.value) is int and abs(part.value) < _SMALL_FACTOR for part in (left, right)
+    )
+    if is_scaled and pairs == [(Type.INT, Type.INT)]:
+        return module.unless_null("({0} * {1})", Type.INT, [left, right])
     rules = [arithmetic.RULES[sign].get(pair) for pair in pairs]
     valid = [rule for rule in rules if rule]
     if not valid:
@@ -97,7 +118,7 @@ def _by_rule(module: Module, sign: str, left: Code, right: Code, at: Node) -> Co
     if len(valid) < len(rules) or len({rule.function for rule in valid}) > 1:
         template = f"{module.use(arithmetic.operate)}({sign!r}, {{0}}, {{1}})"
     else:
-        template = f"({{0}} {sign} {{1}})" if valid[0].native else f"{module.use(valid[0].function)}({{0}}, {{1}})"
+        template = f"({{0}} {sign} {{1}})" if valid[0].native else module.template_for(valid[0].function, 2)
     return module.unless_null(template, reduce(or_, (rule.result for rule in valid)), [left, right], fallible=fallible)
 
 
@@ -132,7 +153,7 @@ def _equality(module: Module, sign: str, left: Code, right: Code) -> Code:
 
 def negation(module: Module, operand: Code, at: Node) -> Code:
     number = narrow(module, operand, Type.NUMBER, "`-`", at)
-    template = f"{module.use(arithmetic.negate)}({{0}})" if Type.DECIMAL in number.type else "(-{0})"
+    template = module.template_for(arithmetic.negate, 1) if Type.DECIMAL in number.type else "(-{0})"
     result = module.unless_null(template, number.type, [number])
     return result.but(exact=negation(module, operand.exact, at)) if operand.exact else result
 
@@ -171,18 +192,47 @@ def coalesce(module: Module, parts: list[Code]) -> Code:
     if last == 0:
         return parts[0]
     parts = parts[: last + 1]
-    held = [module.held(part) for part in parts[:-1]]
-    text = "".join(f"{name.text} if {first} is not None else " for first, name in held)
-    result = module.derive(f"({text}{parts[-1].text})", union(parts).present | parts[-1].type, parts)
+    result = parts[-1]
+    for group in _groups(parts[:-1]):
+        text = "".join(f"{name.text} if {first} is not None else " for first, name in map(module.held, group))
+        result = module.derive(f"({text}{result.text})", union(group).present | result.type, [*group, result])
     return _with_exact(result, parts, lambda exact: coalesce(module, exact))
+
+
+def match(module: Module, subject: Code, patterns: list[Code], results: list[Code], at: Node) -> Code:
+    """The result of the first pattern that equals the subject; the last result has no pattern."""
+    results = beside_decimals(results)
+    is_table = all(type(pattern.value) is str for pattern in patterns) and all(part.is_constant for part in results)
+    if is_table and len(patterns) > 2 and subject.type.present == Type.STRING:
+        # In reverse, since a dict keeps the last of two equal keys.
+        entries = [f"{pattern.text}: {result.text}" for pattern, result in zip(patterns, results, strict=False)][::-1]
+        table = module.derive(f"{{{', '.join(entries)}}}", Type.MAP, [*patterns, *results])
+        text = f"{table.text}.get({subject.text}, {results[-1].text})"
+        chosen = module.derive(text, union(results), [table, subject, results[-1]])
+    else:
+        first, held = module.held(subject)
+        chosen = choice(module, [binary(module, "==", held, pattern, at) for pattern in patterns], results)
+        if subject.is_atom:
+            return chosen
+        text = f"({chosen.text} if {first} is not ... else None)"
+        chosen = module.around(held, text, [subject, *patterns, *results], [chosen])
+    return _with_exact(chosen, results, lambda exact: match(module, subject, patterns, exact, at))
 
 
 def choice(module: Module, tests: list[Code], results: list[Code]) -> Code:
     """The result of the first true test; the last result has no test."""
     results = beside_decimals(results)
-    arms = "".join(f"{result.text} if {test.text} else " for test, result in zip(tests, results, strict=False))
-    chosen = module.derive(f"({arms}{results[-1].text})", union(results), [*tests, *results])
+    chosen = results[-1]
+    for group in _groups(list(zip(tests, results, strict=False))):
+        arms = "".join(f"{result.text} if {test.text} else " for test, result in group)
+        kinds = union(result for _, result in group) | chosen.type
+        chosen = module.derive(f"({arms}{chosen.text})", kinds, [*chain.from_iterable(group), chosen])
     return _with_exact(chosen, results, lambda exact: choice(module, tests, exact))
+
+
+def _groups(links: list[Link]) -> list[list[Link]]:
+    """The links of a chain in groups, the last group first."""
+    return [links[start : start + _LONGEST_CHAIN] for start in range(0, len(links), _LONGEST_CHAIN)][::-1]
 
 
 def _with_exact(result: Code, parts: list[Code], rebuild: Callable[[list[Code]], Code]) -> Code:

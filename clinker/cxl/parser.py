@@ -7,9 +7,9 @@ from clinker.cxl import syntax
 from clinker.cxl.lexer import KEYWORDS, Token, tokenize
 from clinker.cxl.syntax import CxlError, Node
 
-# Both keep us, and Python's compiler after us, well inside the interpreter's own limits.
+# These keep us, and Python's compiler after us, well inside the interpreter's own limits.
 MAX_NESTING = 100
-MAX_OPERANDS = 1000
+MAX_PARTS = 4000
 MAX_BLOCK_NESTING = 8
 
 _NOT, _COMPARISON, _NEGATION = 4, 5, 8
@@ -39,12 +39,18 @@ def parse_expression(text: str) -> Node:
     return tree
 
 
+def too_deep(at: Node) -> CxlError:
+    return CxlError("E202", f"this expression nests more than {MAX_NESTING} deep", at, "name its parts with `let`")
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
         self.tokens = tokenize(text)
         self.index = 0
         self.nesting = 0
+        # The operands and arms of the outermost expression so far.
+        self.parts = 0
         # Between the arms of a `match`, a line that starts with `-` is the next pattern, not a subtraction.
         self.in_arms = False
 
@@ -140,38 +146,37 @@ class _Parser:
 
     def trace(self, first: Token) -> Node:
         level = "trace"
-        if self.token.kind == "<name>" and self.token.value in _TRACE_LEVELS and not self.following.starts_line:
+        is_message = self.following.starts_line or self.following.kind in (".", "}")
+        if self.token.kind == "<name>" and self.token.value in _TRACE_LEVELS and not is_message:
             level = self.take().value
         guard = self.expression() if self.accept("if") else None
         message = self.expression()
         return syntax.Trace(first.start, self.end, level, guard, message)
 
-    def deeper(self) -> None:
-        self.nesting += 1
-        if self.nesting > MAX_NESTING:
-            hint = "name its parts with `let`"
-            raise CxlError("E202", f"this expression nests more than {MAX_NESTING} deep", self.token, hint)
-
     def expression(self, loosest: int = 1) -> Node:
-        outer = self.nesting
-        self.deeper()
-        left = self.operand()
+        if self.nesting >= MAX_NESTING:
+            raise too_deep(self.token)
+        if not self.nesting:
+            self.parts = 0
+        self.nesting += 1
+        start, left = self.token.start, self.operand()
         while (precedence := self.precedence()) >= loosest:
             operators, operands = [], [left]
             while self.precedence() == precedence:
                 operators.append(self.take().kind)
                 operands.append(self.expression(precedence + 1))
-            left = syntax.Operation(left.start, self.end, operators, operands)
+            left = syntax.Operation(start, self.end, operators, operands)
             if precedence == _COMPARISON and len(operators) > 1:
                 raise CxlError("E202", "comparisons cannot be chained", left, "join them with `and`")
             self.limit_length(operands, left)
-            self.deeper()
-        self.nesting = outer
+        self.nesting -= 1
         return left
 
     def limit_length(self, parts: list[Item], at: Node) -> None:
-        if len(parts) > MAX_OPERANDS:
-            raise CxlError("E202", f"this expression has more than {MAX_OPERANDS} parts", at, "split it with `let`")
+        self.parts += len(parts)
+        if self.parts > MAX_PARTS:
+            message = f"this expression has more than {MAX_PARTS:,} operands and arms"
+            raise CxlError("E202", message, at, "split it with `let`")
 
     def precedence(self) -> int:
         token = self.token
@@ -196,7 +201,6 @@ class _Parser:
                 node = syntax.Index(node.start, self.end, node, key)
             else:
                 return node
-            self.deeper()
 
     def at_call(self) -> bool:
         return self.token.kind == "(" and not self.token.starts_line

@@ -15,6 +15,8 @@ from clinker.diagnostics import Report, Span, span_of
 from clinker.values import Type
 
 DEFAULT_MAX_EXPANSION = 10_000
+# The decimal form of a `let` is computed again wherever it is wanted, so a chain of them must not keep doubling.
+_LONGEST_REPEATED = 1000
 
 
 class Step(Struct):
@@ -132,14 +134,7 @@ class Program:
         expressions = self.expressions
         match node:
             case syntax.Let() | syntax.Emit():
-                names = expressions.locals if isinstance(node, syntax.Let) else self.emitted
-                value = self.module.literal(None).but(type=Type.ANY)
-                try:
-                    value = expressions.compile(node.value)
-                finally:  # Bound even if faulty, so that its readers report nothing more.
-                    is_fixed = isinstance(node, syntax.Let) and value.is_atom
-                    field = node.name if isinstance(node, syntax.Emit) else ""
-                    names[node.name] = value if is_fixed else self.assign(node.name, value, field, node)
+                self._define(node)
             case syntax.Filter():
                 self.keep_if(expressions.condition(node.condition, "`filter`"), node)
             case syntax.Trace():
@@ -153,6 +148,19 @@ class Program:
                 self._emit_each(node)
             case _:
                 self.assign("unused", expressions.compile(node), at=node)
+
+    def _define(self, node: syntax.Let | syntax.Emit) -> None:
+        value = self.module.literal(None).but(type=Type.ANY)
+        try:
+            value = self.expressions.compile(node.value)
+        finally:  # Bound even if faulty, so that its readers report nothing more.
+            if isinstance(node, syntax.Emit):
+                self.emitted[node.name] = self.assign(node.name, value, node.name, node)
+            elif value.is_atom:
+                self.expressions.locals[node.name] = value
+            else:
+                exact = value.exact if value.exact and len(value.exact.text) <= _LONGEST_REPEATED else None
+                self.expressions.locals[node.name] = self.assign(node.name, value, at=node).but(exact=exact)
 
     def _distinct(self, node: syntax.Distinct) -> None:
         if self.indent:

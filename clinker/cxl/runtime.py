@@ -5,17 +5,17 @@ from collections.abc import Callable, Collection, Iterable
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
+from clinker.cxl.arithmetic import ANY_WIDTH
+from clinker.cxl.limits import MAX_DECIMAL_DIGITS, bounded_array
 from clinker.diagnostics import RecordError, shown
 from clinker.values import KINDS, Type, kind_of, to_text
 
-MAX_COMPREHENSION_LENGTH = 1_000_000
 # The category of a failure that stops the run under any strategy.
 FATAL = "fatal"
 
 _LOG_LEVELS = {"trace": 5, "debug": 10, "info": 20, "warn": 30, "error": 40}
 # The least level that is wanted, and where to send a message of that level.
 trace_to: ContextVar[tuple[int, Callable[[int, str], None]] | None] = ContextVar("trace_to", default=None)
-_ANY_WIDTH = decimal.Context(prec=decimal.MAX_PREC, rounding=decimal.ROUND_HALF_EVEN)
 
 
 def as_record_error(error: Exception) -> RecordError:
@@ -25,7 +25,9 @@ def as_record_error(error: Exception) -> RecordError:
     if isinstance(error, ZeroDivisionError):
         return RecordError("division by zero")
     if isinstance(error, decimal.DecimalException):
-        return RecordError("the decimal result needs more than 38 digits", hint="round an operand first")
+        return RecordError(
+            f"the decimal result needs more than {MAX_DECIMAL_DIGITS} digits", hint="round an operand first"
+        )
     return RecordError("the result is out of range")
 
 
@@ -34,8 +36,8 @@ def classes(kinds: int) -> frozenset[type]:
 
 
 def wrong_type(value: object, wanted: str) -> NoReturn:
-    message = f"type mismatch: {wanted}, got the {kind_of(value)} {shown(to_text(value))}"
-    raise RecordError(message, value=value)
+    found = "null" if value is None else f"the {kind_of(value)} {shown(to_text(value))}"
+    raise RecordError(f"type mismatch: {wanted}, got {found}", value=value)
 
 
 def equal(left: Any, right: Any) -> bool:
@@ -67,9 +69,7 @@ def dotted(fields: dict[str, Any], name: str) -> Any:
 def comprehend(source: Any, item: Callable[[Any], Any], condition: Callable[[Any], Any] | None) -> list[Any]:
     if type(source) is not list:
         wrong_type(source, "a comprehension needs an array")
-    if len(source) > MAX_COMPREHENSION_LENGTH:
-        raise RecordError(f"a comprehension reads more than {MAX_COMPREHENSION_LENGTH:,} elements")
-    return [item(element) for element in source if condition is None or _holds(condition(element))]
+    return bounded_array(item(element) for element in source if condition is None or _holds(condition(element)))
 
 
 def _holds(condition: Any) -> bool:
@@ -160,4 +160,4 @@ def to_scale(value: Any, scale: int) -> Any:
     """A decimal, or an int in a decimal's place, rounded half to even or padded to `scale` places."""
     if type(value) not in (decimal.Decimal, int):
         return value
-    return _ANY_WIDTH.quantize(value, decimal.Decimal((0, (1,), -scale)))
+    return ANY_WIDTH.quantize(value, decimal.Decimal((0, (1,), -scale)))

@@ -1,9 +1,19 @@
 """Every method of the language, by name. A family of methods is a module with a `METHODS` list."""
 
-from clinker.cxl.methods import conversions
+from clinker.cxl.methods import arrays, conversions, dates, general, maps, numbers, paths, patterns, strings
 from clinker.cxl.methods.table import Method
 
-FAMILIES = {"Conversions": conversions.METHODS}
+FAMILIES = {
+    "Strings": strings.METHODS,
+    "Patterns": patterns.METHODS,
+    "Paths": paths.METHODS,
+    "Numbers": numbers.METHODS,
+    "Dates": dates.METHODS,
+    "Arrays": arrays.METHODS,
+    "Maps": maps.METHODS,
+    "Conversions": conversions.METHODS,
+    "Any value": general.METHODS,
+}
 
 METHODS: dict[str, list[Method]] = {}
 for _family in FAMILIES.values():

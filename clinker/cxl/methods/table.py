@@ -21,6 +21,8 @@ class Parameter(Struct, frozen=True):
     # A null argument normally makes the call null, without reaching the method's code.
     takes_null: bool = False
     closure: bool = False
+    # A float is cut to an int before the code sees it.
+    truncates: bool = False
     # A module-level function that turns the argument into what the code takes, such as a compiled pattern.
     # On a literal it runs once, and a `RecordError` from it is a compile error.
     prepare: Callable[[Any], Any] | None = None
@@ -37,8 +39,9 @@ class Method(Struct, frozen=True):
     returns: Type | Derived
     # A module-level function, or a parenthesised template in which `{0}` is the receiver and `{1}`... the arguments.
     code: str | Callable[..., Any]
+    # A row without one only refines another, and is not in the manual.
     doc: str = ""
-    # A CXL expression, and its value as CXL text.
+    # A CXL expression, and its value as the manual writes values.
     example: tuple[str, str] | None = None
     # Whether the code can raise `RecordError` or `ArithmeticError`. It must raise nothing else.
     fallible: bool = False
@@ -48,8 +51,32 @@ class Method(Struct, frozen=True):
     variadic: bool = False
     # A float literal among the receiver and arguments is taken as a decimal beside one.
     mixes_numbers: bool = False
+    # A faster template for this receiver and these arguments, if there is one. It neither fails nor gives null.
+    shortcut: Callable[[list[Code]], str | None] | None = None
+    # The code takes a receiver of any kind, and refuses in its own words those that are not listed.
+    checks_receiver: bool = False
+    # The call must happen for each record, even on a constant or with its result unread.
+    has_effect: bool = False
 
     @property
     def signature(self) -> str:
         names = ["it => ..." if p.closure else f"[{p.name}]" if p.optional else p.name for p in self.parameters]
         return f"{self.name}({', '.join(names + ['...'] * self.variadic)})"
+
+
+def text_parameter(name: str) -> Parameter:
+    return Parameter(name, Type.STRING)
+
+
+def int_parameter(name: str, *, optional: bool = False, takes_null: bool = False) -> Parameter:
+    """If it is optional, the code gets null in its absence."""
+    return Parameter(name, Type.INT | Type.FLOAT, optional, takes_null=takes_null or optional, truncates=True)
+
+
+def receiver_type(parts: list[Code]) -> Type:
+    return parts[0].type.present
+
+
+def are_counts(*parts: Code) -> bool:
+    """Whether all are constant ints that are not negative."""
+    return all(type(part.value) is int and part.value >= 0 for part in parts)
