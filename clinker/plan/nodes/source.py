@@ -64,7 +64,10 @@ def _port(graph: Graph, node: SourceNode, read: Read, table: Table, documents: D
         holds[bound.text] = field
         return bound
 
-    raw = {field.name: bind(field.name, field.code, field.type, field.per_level) for field in table.fields}
+    raw = {
+        field.name: bind(field.name, field.code, field.type, field.per_level).but(items=field.items)
+        for field in table.fields
+    }
     extras = bind(EXTRAS, table.extras, Type.MAP | Type.NULL) if table.extras else None
     wire = bind(WIRE, table.wire, Type.ANY) if table.wire else None
     run = table.run and ([raw[field].text for field in table.run[0]], bind("run", table.run[1], Type.ARRAY))

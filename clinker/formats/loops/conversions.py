@@ -1,0 +1,103 @@
+"""The types of a loop map's columns. Every converter raises `ValueError` for text that is not of its type."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from decimal import Decimal, InvalidOperation
+from functools import lru_cache, partial
+from typing import Any
+
+from clinker.values import Type
+
+_DAY = "CCYYMMDD"
+# Each type's values, and how they are written.
+TYPES = {
+    "string": (Type.STRING, "text"),
+    "int": (Type.INT, "a whole number"),
+    "decimal": (Type.DECIMAL, "a number"),
+    "date": (Type.DATE, f"a date ({_DAY})"),
+    **dict.fromkeys(("date_from", "date_to"), (Type.DATE, f"a date or a range ({_DAY}-{_DAY})")),
+    "date_time": (Type.DATE_TIME, f"a date and time ({_DAY}HHMMSS)"),
+    **{f"n{places}": (Type.DECIMAL, "a number without a decimal mark") for places in range(10)},
+}
+
+# About ten years of days.
+_CACHED_DATES = 4096
+_WHOLE = re.compile(r"[+-]?[0-9]+")
+_MOMENT = re.compile(
+    r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(?:(\d\d)(?:(\d\d)(?:\.(\d+))?)?)?)?(?:([+-])([01]\d|2[0-3])([0-5]\d))?", re.ASCII
+)
+_RANGE = re.compile(r"(\d{8})-?(\d{8})|(\d{12})-?(\d{12})", re.ASCII)
+
+
+def converter(type_name: str, format_name: str) -> Callable[[str], Any]:
+    hour_alone = format_name == "hl7"
+    match type_name:
+        case "string":
+            return str
+        case "int":
+            return _int
+        case "decimal":
+            return _decimal_with_comma if format_name == "edifact" else _decimal
+        case "date":
+            return lru_cache(_CACHED_DATES)(partial(_date, hour_alone))
+        case "date_from" | "date_to":
+            return lru_cache(_CACHED_DATES)(partial(_range_end, hour_alone, type_name == "date_to"))
+        case "date_time":
+            return lru_cache(_CACHED_DATES)(partial(_date_time, hour_alone))
+    return partial(_implied_decimal, type_name[1:])
+
+
+def _int(text: str) -> int:
+    if not _WHOLE.fullmatch(text):
+        raise ValueError(text)
+    return int(text)
+
+
+def _decimal(text: str) -> Decimal:
+    # `Decimal` alone would also take `NaN`, `1E9`, `1_0` and blanks. This test is a third of the cost of a pattern.
+    if text.strip("0123456789.+-"):
+        raise ValueError(text)
+    try:
+        return Decimal(text)
+    except InvalidOperation:
+        raise ValueError(text) from None
+
+
+def _decimal_with_comma(text: str) -> Decimal:
+    return _decimal(text.replace(",", "."))
+
+
+def _implied_decimal(places: str, text: str) -> Decimal:
+    if not _WHOLE.fullmatch(text):
+        raise ValueError(text)
+    return Decimal(f"{text}E-{places}")
+
+
+def _local_time(hour_alone: bool, text: str) -> tuple[datetime, timedelta]:
+    """A time as it was written, and its offset from UTC."""
+    found = _MOMENT.fullmatch(text)
+    if found is None or (found[4] and not found[5] and not hour_alone):
+        raise ValueError(text)
+    year, month, day, hour, minute, second, fraction, sign, hours, minutes = found.groups("0")
+    micros = int(fraction[:6].ljust(6, "0"))
+    moment = datetime(int(year), int(month), int(day), int(hour), int(minute), int(second), micros)
+    return moment, timedelta(hours=int(hours), minutes=int(minutes)) * (-1 if sign == "-" else 1)
+
+
+def _date(hour_alone: bool, text: str) -> date:
+    return _local_time(hour_alone, text)[0].date()
+
+
+def _range_end(hour_alone: bool, last: bool, text: str) -> date:
+    found = _RANGE.fullmatch(text)
+    ends = [_date(hour_alone, end) for end in (filter(None, found.groups()) if found else [text])]
+    return ends[-1 if last else 0]
+
+
+def _date_time(hour_alone: bool, text: str) -> datetime:
+    moment, offset = _local_time(hour_alone, text)
+    try:
+        return moment - offset
+    except OverflowError:
+        raise ValueError(text) from None

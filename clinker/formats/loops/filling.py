@@ -1,0 +1,179 @@
+"""Filling the tables from one file: the receiver that stands between a segment reader and the engine."""
+
+import json
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+from typing import Any, overload
+
+from msgspec import Struct
+
+from clinker.diagnostics import DataError, RecordError
+from clinker.documents import DOCUMENT, Level, Place
+from clinker.formats.loops.model import Match, Position
+from clinker.formats.loops.runtime import END, Choose, Mark, StructureError, Values, Walk, position_at
+from clinker.formats.loops.standards import Standard
+from clinker.formats.loops.syntax import Segment, Syntax, syntax_of
+from clinker.formats.reading import BODY, Input, PushRows, Receiver
+
+MOST_SKIPPED_TYPES = 50
+_LONGEST_TYPE = 20
+_ID_BYTES = 12
+_LAST = [[END]]
+
+
+class Compiled(Struct):
+    """A map, ready to run."""
+
+    standard: Standard
+    choose: Choose
+    columns: list[Values]
+    # For each table that is read: the slots of the fields that its dead letters show.
+    shown: dict[str, dict[str, int]]
+
+
+class Filler:
+    """A `Receiver` to the segment reader, and the `Host` of the generated code. `path` names the file in keys."""
+
+    def __init__(self, compiled: Compiled, source: Input, path: str, receiver: Receiver) -> None:
+        self.compiled, self.source, self.path, self.receiver = compiled, source, path, receiver
+        self.tables: dict[str, PushRows] = {BODY: self._push}
+        self.warn, self.tally, self.reject = receiver.warn, receiver.tally, receiver.reject
+        self.rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in compiled.shown}
+        self.seen = [False] * len(compiled.columns)
+        self.skipped: set[str] = set()
+        self.syntax = Syntax({})
+        # The message in hand: its level, its number in the document, and its generator unless it is not read.
+        self._level: Level | None = None
+        self._number = 0
+        self._walk: Walk | None = None
+        # Why the document in hand is given up. The engine hears of it at the document's end, so that the segment
+        # reader, which alone can find that end, reads on as if nothing had happened.
+        self._error: DataError | None = None
+
+    def open(self, level: Level) -> None:
+        if level.kind == DOCUMENT:
+            self._number = 0
+            if level.dialect and level.dialect is not self.syntax.dialect:
+                self.syntax = syntax_of(level.dialect)
+        if not self._error:
+            self.receiver.open(level)
+
+    def close(self, level: Level) -> None:
+        if level is self._level:
+            if self._walk:
+                self._advance(self._walk, (_LAST, (0,), enumerate(_LAST)))
+            self._end_message()
+        if not self._error:
+            self.receiver.close(level)
+        elif level.kind == DOCUMENT:
+            self.fault(self._error, level.place)
+
+    def fault(self, error: DataError, place: Place) -> None:
+        self._end_message()
+        error, self._error = self._error or error, None
+        self.receiver.fault(error, place)
+
+    def _push(self, level: Level, rows: list[Any], positions: Sequence[int]) -> None:
+        if self._error or (level is self._level and not self._walk):
+            return
+        segments = self.syntax.segments(rows)
+        batch = segments, positions, enumerate(segments)
+        if self._walk:
+            # Only now, so that the rows of a message that is one batch go on together.
+            self._flush()
+            self._advance(self._walk, batch)
+        else:
+            self._level, self._header, self._first, self._id = level, segments[0], positions, ""
+            self._number += 1
+            if function := self.compiled.choose(self._header, self.syntax):
+                self._walk = function(self, *batch)
+                self._advance(self._walk, None)
+            else:
+                self._skip()
+
+    def _advance(self, walk: Walk, batch: Any) -> None:
+        try:
+            walk.send(batch)
+        except StructureError as error:
+            self._error = self.source.error(self._where(error.mark), error.message, error.hint, "E385")
+            self._walk = None
+
+    def _skip(self) -> None:
+        standard = self.compiled.standard
+        types = self.syntax.values(self._header, Match(standard.header), Position(standard.type_element, 1))
+        self.skipped.add(next(types, "")[:_LONGEST_TYPE])
+        if len(self.skipped) > MOST_SKIPPED_TYPES:
+            self.skipped.remove(max(self.skipped))
+
+    def _end_message(self) -> None:
+        self._flush()
+        self._level = self._walk = None
+
+    def _flush(self) -> None:
+        for table, held in self.rows.items():
+            if held and self._level:
+                batch: list[Any] = held.copy()
+                held.clear()
+                self.receiver.tables[table](self._level, batch, _RowPositions(batch))
+
+    def gather(self, number: int, held: Any, fault: RecordError | None, segment: Segment, mark: Mark) -> Any:
+        try:
+            held = self.compiled.columns[number].add(held, segment, self.syntax)
+        except RecordError as error:
+            self.seen[number] = True
+            return held, fault or self._placed(error, mark)
+        if held is not None and held != []:
+            self.seen[number] = True
+        return held, fault
+
+    def missing(self, number: int, mark: Mark) -> RecordError:
+        return self._placed(self.compiled.columns[number].missing(), mark)
+
+    def give_up(self, table: str, fault: RecordError) -> None:
+        assert self._level
+        row = self.rows[table].pop()
+        record = {name: row[slot] for name, slot in self.compiled.shown[table].items()}
+        self.receiver.reject(self._level, position_at(row[-1]), fault, record, table)
+
+    def key(self, mark: Mark) -> str:
+        if not self._id:
+            assert self._level
+            self._before = self._first[0] - 1
+            # An interchange's offset and a message's number in it say where the message is.
+            identity = self.path, self._level.place.offset, self._number, self._level.document.header, self._header
+            self._id = blake2b(json.dumps(identity).encode(), digest_size=_ID_BYTES).hexdigest()
+        return f"{self._id}-{mark[0][mark[1]] - self._before}"
+
+    def _placed(self, error: RecordError, mark: Mark) -> RecordError:
+        error.message = f"{self._where(mark)}: {error.message}"
+        return error.with_traceback(None)
+
+    def _where(self, mark: Mark) -> str:
+        """Segments count from their message's header, as they do in keys and in acknowledgements."""
+        assert self._level
+        segment, offset = f"segment {position_at(mark) - self._first[0] + 1}", self._level.place.offset
+        if self._level.kind == DOCUMENT:
+            return segment + f" of the message at byte {offset}" * (offset > 3)
+        return f"{segment} of message {self._number}" + f" of the interchange at byte {offset}" * (offset > 3)
+
+
+class _RowPositions(Sequence[int]):
+    """Each row ends with the mark of its first segment."""
+
+    __slots__ = ("rows",)
+
+    def __init__(self, rows: list[tuple[Any, ...]]) -> None:
+        self.rows = rows
+
+    def __iter__(self) -> Iterator[int]:
+        return (position_at(row[-1]) for row in self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @overload
+    def __getitem__(self, index: int) -> int: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[int]: ...
+    def __getitem__(self, index: int | slice) -> int | Sequence[int]:
+        return _RowPositions(self.rows[index]) if isinstance(index, slice) else position_at(self.rows[index][-1])

@@ -1,0 +1,161 @@
+"""Code that reads columns from a segment.
+
+The inline code covers a column's first value, from an element with no repetition and no escape. Anything else, and
+every failure, goes to `Host.gather`, which holds the rules. `R`, `C`, `S` and `E` are the repetition, component,
+subcomponent and escape characters.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from clinker.cxl.emitter import Module
+from clinker.formats.loops import conversions, model, syntax
+from clinker.formats.loops.model import Column, Condition, Match, Position
+from clinker.formats.loops.standards import Standard
+
+Lines = list[str]
+# What to do with a segment, by its tag.
+Actions = dict[str, Lines]
+
+
+def indented(lines: Iterable[str]) -> Lines:
+    return [f"    {line}" for line in lines]
+
+
+def block(head: str, lines: Lines) -> Lines:
+    """Nothing, if there are no lines."""
+    return [f"{head}:", *indented(lines)] if lines else []
+
+
+def when(condition: str, lines: Lines) -> Lines:
+    """An empty condition always holds."""
+    return block(f"if {condition}", lines) if condition else lines
+
+
+def cases(branches: Iterable[tuple[str, Lines]]) -> Lines:
+    """An `if` and its `elif`s, as far as the first condition that is empty."""
+    lines: Lines = []
+    for condition, body in branches:
+        if not condition:
+            return lines + (block("else", body) if lines else body)
+        lines += block(f"{'elif' if lines else 'if'} {condition}", body)
+    return lines
+
+
+def all_of(*conditions: str) -> str:
+    return " and ".join(filter(None, conditions))
+
+
+def is_one_of(subject: str, values: Iterable[str]) -> str:
+    texts = [repr(str(value)) for value in sorted(set(values))]
+    return f"{subject} == {texts[0]}" if len(texts) == 1 else f"{subject} in {{{', '.join(texts)}}}"
+
+
+class ValueCode:
+    """`columns` are those that are read. A column's number is its place among them."""
+
+    def __init__(self, module: Module, standard: Standard, columns: Sequence[Column]) -> None:
+        self.module, self.standard = module, standard
+        self.numbers = {column: number for number, column in enumerate(columns)}
+        self._names: dict[tuple[object, str], str] = {}
+
+    def variable(self, owner: object, role: str) -> str:
+        if (owner, role) not in self._names:
+            self._names[owner, role] = self.module.fresh(role)
+        return self._names[owner, role]
+
+    def value(self, column: Column) -> str:
+        return self.variable(column, column.name)
+
+    def read_of(self, columns: Iterable[Column]) -> list[Column]:
+        return [column for column in columns if column in self.numbers]
+
+    def clear(self, columns: Sequence[Column]) -> Lines:
+        single = [self.value(column) for column in columns if not column.is_list]
+        lists = [f"{self.value(column)} = []" for column in columns if column.is_list]
+        return [" = ".join([*single, "None"])] * bool(single) + lists
+
+    def require(self, columns: Sequence[Column], fault: str, start: str) -> Lines:
+        lines = []
+        for column in columns:
+            if column.required:
+                lacks = f"not {self.value(column)}" if column.is_list else f"{self.value(column)} is None"
+                lines.append(f"if {lacks}: {fault} = {fault} or host.missing({self.numbers[column]}, {start})")
+        return lines
+
+    def groups(self, owner: object, columns: Sequence[Column]) -> tuple[Lines, Actions]:
+        """For the groups that columns name: code that ends them all, and code that follows which are open."""
+        flags = {column.group: self._flag(owner, column.group) for column in columns if column.group}
+        actions: Actions = {}
+        for group, flag in flags.items():
+            actions.setdefault(group.tag, []).append(f"{flag} = {self.test(group) or True}")
+        return [" = ".join([*flags.values(), "False"])] * bool(flags), actions
+
+    def _flag(self, owner: object, group: Match) -> str:
+        return self.variable((owner, group), f"in_{group.tag}")
+
+    def actions(self, owner: object, columns: Sequence[Column], fault: str, row: str = "row") -> Actions:
+        """Columns with the same group, tests and steps share the code for them."""
+        alike: dict[tuple[Match | None, Match, model.Over | None], list[Column]] = {}
+        for column in columns:
+            alike.setdefault((column.group, column.match, column.over), []).append(column)
+        actions: Actions = {}
+        for (group, match, over), members in alike.items():
+            segment = "step" if over else row
+            lines = [line for column in members for line in self._read(column, fault, segment)]
+            lines = when(self.test(match, segment), lines)
+            if over:
+                lines = block(f"for step in {self.steps(row, over, max(column.reach for column in members))}", lines)
+            actions.setdefault(match.tag, []).extend(when(self._flag(owner, group) if group else "", lines))
+        return actions
+
+    def steps(self, row: str, over: model.Over, reach: int) -> str:
+        return f"{self.module.use(syntax.steps)}({row}, {over.start}, {over.width}, {reach})"
+
+    def test(self, match: Match, row: str = "row") -> str:
+        """A condition; empty if there are no tests."""
+        elements = dict.fromkeys(test.position.element for test in match.tests)
+        return all_of(*(self._test_element(Match(match.tag, match.tests_on(at)), at, row) for at in elements))
+
+    def _test_element(self, match: Match, element: int, row: str) -> str:
+        for kind in (Match, Condition, Position):
+            self.module.use(kind)
+        general = f"syntax.passes({row}, {self.module.define(match.tag, repr(match))})"
+        inline = all_of(*(is_one_of(_part(test.position), test.codes) for test in match.tests))
+        first, text = match.tests[0], f"(text := {row}[{element}])"
+        if match.tests == (Condition(Position(element, 1), first.codes),) and "".join(first.codes).isalnum():
+            # A qualifier is nearly always the whole element, and then one comparison settles it either way.
+            rest = f"not text.isalnum() and ({general} if {self._is_irregular('text')} else {inline})"
+            return f"len({row}) > {element} and ({is_one_of(text, first.codes)} or {rest})"
+        return f"len({row}) > {element} and ({general} if {self._is_irregular(text)} else {inline})"
+
+    def _is_irregular(self, text: str) -> str:
+        return f"R in {text}" + " or E in text" * self.standard.has_escapes
+
+    def _read(self, column: Column, fault: str, row: str) -> Lines:
+        value, number, position = self.value(column), self.numbers[column], column.position
+        gather = [f"{value}, {fault} = host.gather({number}, {value}, {fault}, {row}, (positions, index))"]
+        converted = "text"
+        if column.type != "string":
+            maker = f"{self.module.use(conversions.converter)}({column.type!r}, {self.standard.name!r})"
+            converted = f"{self.module.define(f'to_{column.type}', maker)}(text)"
+        store = [f"{value}.append({converted})" if column.is_list else f"{value} = {converted}"]
+        store.append(f"seen[{number}] = True")
+        if column.type != "string":
+            store = block("try", store) + block("except ValueError", gather)
+        irregular = f"{value} is not None or " * (not column.is_list) + self._is_irregular("text")
+        has_value = f"(text := {_part(position)})" if position.component else ""
+        if self.standard.is_hl7:
+            has_value = all_of(has_value, "text != '\"\"'")
+        present = f"len({row}) > {position.element} and (text := {row}[{position.element}])"
+        return when(present, cases([(irregular, gather), (has_value, store)]))
+
+
+def _part(position: Position) -> str:
+    """An expression for that part of `text`, an element with no repetition and no escape."""
+    text = "text"
+    for number, delimiter in ((position.component, "C"), (position.subcomponent, "S")):
+        if number == 1:
+            text = f"{text}.partition({delimiter})[0]"
+        elif number:
+            text = f"(parts[{number - 1}] if len(parts := {text}.split({delimiter})) >= {number} else '')"
+    return text
