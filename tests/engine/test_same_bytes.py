@@ -1,0 +1,201 @@
+"""Random graphs over random inputs give the same bytes, counts and errors however they are run."""
+
+import gzip
+import os
+import random
+import re
+
+import pytest
+from support import leftovers, run_here, write_files, x12
+
+import clinker
+
+SEEDS = range(int(os.environ.get("SAME_BYTES_SEEDS", "120")))
+
+# Every node takes and gives the columns k (string), n (int) and d (decimal), so any can follow any other.
+PROGRAMS = [
+    'filter k != "b"',
+    "filter n > 2\nemit n = n * 2",
+    "emit n = 12 // n",
+    "emit n = row_index",
+    "emit k = $source.file",
+    "distinct by k",
+    "let both = [k, n.to_string()].join('/')\ndistinct by both\nemit d = d + 1",
+    "distinct",
+    "emit each part in [n, n + 1] { emit n = part }",
+]
+JOINS = [
+    "a.k == b.k",
+    "a.k == b.k and a.n != b.n",
+    "a.n < b.n",
+    "a.k == b.k and a.d >= b.d",
+    "b.n <= a.n and a.d < b.d",
+]
+
+
+def make_inputs(rng, is_dirty):
+    def values():
+        number = rng.choice(["x", "0"]) if is_dirty and rng.random() < 0.08 else rng.choice(["", *"123456"])
+        return rng.choice(["a", "b", "c", "d,e", ""]), number, f"{rng.randrange(500) / 100:.2f}"
+
+    files, control = {}, 0
+    for number in range(rng.randint(1, 3)):
+        text = ""
+        for _ in range(rng.randint(1, 4)):
+            control += 1
+            sets = [
+                [segment for _ in range(rng.randrange(6)) for segment in ("REF*ISA", "CLM*" + "*".join(values()))]
+                for _ in range(rng.randrange(3))
+            ]
+            document = x12(control, *sets)
+            text += document.replace("GE*", "GE*9") if is_dirty and rng.random() < 0.05 else document
+        files[f"edi/{number}.x12"] = text
+    for number in range(rng.randint(1, 3)):
+        rows = ['"{}",{},{}'.format(*values()) for _ in range(rng.randrange(12))]
+        extra = rng.choice(["", ",more", ",other"])
+        files[f"flat/{number}.csv"] = "".join(f"{line}{extra}\n" for line in ["k,n,d", *rows])
+    return files
+
+
+def make_node(rng, streams):
+    one, other = rng.choice(streams[-3:]), rng.choice(streams)
+    match rng.choice(["transform", "transform", "route", "merge", "merge", "combine", "aggregate", "envelope"]):
+        case "transform":
+            return {"type": "transform", "input": one, "config": {"cxl": rng.choice(PROGRAMS)}}
+        case "route":
+            conditions = {"low": "n < 3", "even": "6 % n == 0"}
+            mode = rng.choice(["exclusive", "inclusive"])
+            return {
+                "type": "route",
+                "input": one,
+                "config": {"conditions": conditions, "default": "rest", "mode": mode},
+            }
+        case "merge":
+            return {"type": "merge", "inputs": [one, other], "config": {"mode": rng.choice(["concat", "interleave"])}}
+        case "combine":
+            config = {
+                "where": rng.choice(JOINS),
+                "cxl": "emit k = a.k\nemit n = b.n\nemit d = a.d",
+                "match": rng.choice(["first", "first", "all"]),
+                "on_miss": rng.choice(["null_fields", "skip"]),
+                "scope": rng.choice(["run", "run", "document"]),
+            }
+            return {"type": "combine", "input": {"a": one, "b": other}, "config": config}
+        case "aggregate":
+            keys = rng.choice([["k"], []])
+            cxl = f"emit k = {'k' if keys else 'any(k)'}\nemit n = {rng.choice(['count()', 'max(n)', 'sum(n)'])}\n"
+            cxl += f"emit d = {rng.choice(['sum(d)', 'avg(d)', 'min(d)', 'collect(d)[1]'])}"
+            scope = rng.choice(["document", "level", "file", "run"])
+            return {"type": "aggregate", "input": one, "config": {"group_by": keys, "cxl": cxl, "scope": scope}}
+    config = {"strategy": rng.choice(["preserve", "concat"])}
+    if rng.random() < 0.8:
+        config["header"] = {"head": {"file": "$source.file"}}
+    if rng.random() < 0.6:
+        config["footer"] = {"foot": {"rows": "count()", "total": "sum(d)", "mean": "avg(n)"}}
+    return {"type": "envelope", "body": one, "config": config} | ({"header": other} if rng.random() < 0.15 else {})
+
+
+def make_output(rng, name):
+    kind = rng.choice(["csv", "csv", "json"])
+    config = {"type": kind, "path": f"out/{name}.{kind}{rng.choice(['', '', '.gz'])}"}
+    if rng.random() < 0.3:
+        config["sort_order"] = [{"field": rng.choice("knd"), "order": rng.choice(["asc", "desc"])}]
+    shape = rng.random()
+    if shape < 0.45:
+        config["reconstruct_envelope"] = True
+    elif shape < 0.6:
+        config["split"] = rng.choice([{"max_records": 4}, {"max_bytes": 60}])
+    elif shape < 0.7:
+        config["path"] = f"out/{name}/{{source_path}}.{{document}}.{kind}"
+    return config
+
+
+def make_pipeline(rng, is_dirty):
+    def granularity():
+        return rng.choice(["record", "grain", "grain", "document"]) if is_dirty and keeps_going else "record"
+
+    keeps_going = rng.random() < 0.8
+    section = {"sections": {"isa": {"extract": {"segment": "ISA"}, "fields": {"e06": "string"}}}}
+    kinds = {"k": "string", "n": "int", "d": "decimal"}
+    schema = [{"name": name, "type": {"nullable": kind}} for name, kind in kinds.items()]
+    sources = [
+        {"name": "edi", "type": "x12", "glob": "edi/*", "envelope": section, "dlq_granularity": granularity()},
+        {"name": "flat", "type": "csv", "glob": "flat/*", "schema": schema, "dlq_granularity": granularity()},
+    ]
+    nodes = [
+        {"transform": "only", "input": "edi", "cxl": 'filter seg_id == "CLM"'},
+        {
+            "transform": "claims",
+            "input": "only",
+            "project": [{"k": "e01"}, {"n": "e02.to_int()"}, {"d": "e03.to_decimal()"}],
+        },
+    ]
+    streams = rng.sample(["flat", "claims"], 2)
+    for number in range(rng.randint(1, 6)):
+        nodes.append(make_node(rng, streams) | {"name": f"n{number}"})
+        ports = [".low", ".even", ".rest"] if nodes[-1]["type"] == "route" else [""]
+        streams += [f"n{number}{port}" for port in ports]
+    for number, stream in enumerate([streams[-1], *rng.sample(streams, rng.randint(0, 2))]):
+        nodes.append(
+            {"type": "output", "name": f"o{number}", "input": stream, "config": make_output(rng, f"o{number}")}
+        )
+    errors = {"strategy": "continue", "dlq": {"path": "out/dead.csv"}} if keeps_going else {}
+    return {"error_handling": errors, "sources": sources, "nodes": nodes}
+
+
+def observed(folder, run):
+    try:
+        result = run().to_dict()
+    except (clinker.DataError, clinker.ConfigError) as error:
+        result = {"error": type(error), "code": error.code}
+    for clock in ("seconds", "peak_memory", "spilled_bytes"):
+        result.pop(clock, None)
+    for path in sorted(filter(os.path.isfile, folder.glob("out/**/*"))):
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        result[str(path.relative_to(folder))] = re.sub(rb",[-0-9T:.]+\+00:00,", b",", data)
+    assert leftovers(folder) == []
+    return result
+
+
+def check_counts_add_up(result):
+    for counts in result.get("nodes", {}).values():
+        assert min(counts.values()) >= 0, result["nodes"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_way_of_running_agrees(seed, tmp_path, monkeypatch):
+    rng = random.Random(seed)
+    is_dirty = rng.random() < 0.6
+    files, pipeline = make_inputs(rng, is_dirty), make_pipeline(rng, is_dirty)
+
+    def here(name, **settings):
+        return observed(tmp_path / name, lambda: run_here(tmp_path / name, pipeline, files, **settings))
+
+    plain = here("plain")
+    check_counts_add_up(plain)
+    assert here("shards", shard_bytes=1) == plain
+    assert here("spilled", shard_bytes=9000, hold_bytes=0) == plain
+    unoptimised = here("unoptimised", shard_bytes=1, optimise=False)
+    # Of errors in different stages the earlier stage's is reported, and the optimiser decides the stages.
+    assert unoptimised == plain or ("error" in plain and unoptimised.get("error") == plain["error"])
+    if seed % 10 == 0:
+        write_files(tmp_path / "workers", files)
+        monkeypatch.setenv("CLINKER_SHARD_BYTES", "1")
+        monkeypatch.setenv("CLINKER_HOLD_BYTES", "2000")
+        assert (
+            observed(tmp_path / "workers", lambda: clinker.run(pipeline, base_dir=tmp_path / "workers", workers=3))
+            == plain
+        )
+
+
+def test_the_random_pipelines_mostly_run(tmp_path):
+    """Or the property above would hold for nothing."""
+    outcomes = []
+    for seed in range(40):
+        rng = random.Random(seed)
+        is_dirty = rng.random() < 0.6
+        files, pipeline = make_inputs(rng, is_dirty), make_pipeline(rng, is_dirty)
+        folder = tmp_path / str(seed)
+        outcomes.append(observed(folder, lambda: run_here(folder, pipeline, files)))  # noqa: B023
+    assert sum(outcome.get("records_written", 0) > 0 for outcome in outcomes) >= 20
+    assert sum(outcome.get("dead_letters", 0) > 0 for outcome in outcomes) >= 5
