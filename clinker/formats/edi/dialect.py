@@ -7,8 +7,10 @@ segments that are wanted are ever split.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
-from typing import Any, overload
+from itertools import accumulate, chain, groupby, islice, pairwise, repeat
+from typing import Any, cast
+
+from msgspec import Struct
 
 BLANKS = " \t\r\n"
 
@@ -39,6 +41,7 @@ class Dialect:
         untidy = "|".join(map(re.escape, sorted(self._untidy)))
         self._controls = re.compile(f"{end}({any_tag(controls)}{rest}|{untidy})")
         self._gaps = re.compile(f"{end}(?:{untidy})+")
+        self.release: str = wire.get("release", "")
         self._wanted = None if wanted is None else re.compile(f"{end}({any_tag(wanted)}{rest})")
         self._is_untidy = False
 
@@ -85,7 +88,27 @@ class Dialect:
         """The `row_index` of each of `rows(run)`, for a run of `count` segments that follows `before` records."""
         if self._wanted is None:
             return range(before + 1, before + count + 1)
-        return _Positions(self._wanted, self.terminator, run, before)
+        return cast(Sequence[int], _Positions(self._wanted, self.terminator, run, before))
+
+    def batches(self, runs: list[str], befores: list[int]) -> Iterator[tuple[list[Any], Any]]:
+        """The `rows` and `positions` of each of many small runs, with no Python call for each.
+
+        `befores` has one more item than `runs`: the number of records after the last.
+        """
+        wanted, terminator, separator, release = self._wanted, self.terminator, self.separator, self.release
+        positions: Iterable[Any]
+        if wanted:
+            found = list(map(wanted.findall, runs))
+            positions = map(_Positions, repeat(wanted), repeat(terminator), runs, befores)
+        else:
+            found = [run.split(terminator)[1:] for run in runs]
+            positions = [range(before + 1, after + 1) for before, after in pairwise(befores)]
+        rows = [
+            self.elements(segment) if release and release in segment else segment.split(separator)
+            for segment in chain.from_iterable(found)
+        ]
+        ends = list(accumulate(map(len, found), initial=0))
+        return zip([rows[start:end] for start, end in pairwise(ends)], positions, strict=True)
 
     def raw_segments(self, window: bytes) -> Iterator[re.Match[bytes]]:
         """The segments of a window as they stand in the file, terminators and blank ones included."""
@@ -99,21 +122,20 @@ class Dialect:
         return next(islice(ends, count - 1, None), len(window)) if count else 0
 
 
-class _Positions(Sequence[int]):
-    """Counts the skipped segments only if someone asks."""
+class _Positions(Struct, gc=False):
+    """A sequence that counts the skipped segments only if someone asks."""
 
-    __slots__ = ("found", "search")
-
-    def __init__(self, *search: Any) -> None:
-        self.search = search
-        self.found: list[int] | None = None
+    wanted: re.Pattern[str]
+    terminator: str
+    run: str
+    before: int
+    found: list[int] | None = None
 
     def _all(self) -> list[int]:
         if self.found is None:
-            wanted, terminator, run, position = self.search
-            self.found, counted = [], 0
-            for match in wanted.finditer(run):
-                position += run.count(terminator, counted, counted := match.start() + 1)
+            self.found, position, counted = [], self.before, 0
+            for match in self.wanted.finditer(self.run):
+                position += self.run.count(self.terminator, counted, counted := match.start() + 1)
                 self.found.append(position)
         return self.found
 
@@ -123,9 +145,5 @@ class _Positions(Sequence[int]):
     def __len__(self) -> int:
         return len(self._all())
 
-    @overload
-    def __getitem__(self, index: int) -> int: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[int]: ...
     def __getitem__(self, index: int | slice) -> int | Sequence[int]:
         return self._all()[index]

@@ -13,13 +13,12 @@ from clinker.formats.edi.control_numbers import ControlNumbers
 from clinker.formats.edi.envelopes import Tier
 from clinker.formats.edi.segment_columns import SegmentColumns
 from clinker.formats.edi.spelling import Delimiters, Speller
+from clinker.formats.edi.writer import FRAGMENT_BYTES, unmarked_bytes
 from clinker.formats.writing import Fragments
 from clinker.values import to_text
 
 if TYPE_CHECKING:
     from clinker.formats.edi.interchange_writer import InterchangeWriter
-
-FRAGMENT_BYTES = 512 * 1024
 
 
 class _Envelope:
@@ -57,8 +56,7 @@ class InterchangeEncoder:
         try:
             self._write_rows(level, rows)
         except RecordError as error:
-            field = f"column `{error.field}`: " if error.field else ""
-            raise self.writer.error(level, field + error.message, error.hint) from None
+            raise self.writer.unwritable(level, error) from None
 
     def close(self, level: Level) -> None:
         if level.kind == SET:
@@ -240,12 +238,7 @@ class InterchangeEncoder:
             self.finish()
 
     def _bytes(self, text: str) -> bytes:
-        encoding = self.delimiters["encoding"]
-        try:
-            return text.encode(encoding).removeprefix("".encode(encoding))
-        except UnicodeEncodeError as error:
-            hint = "replace it in a transform, or write another character set (see `options.encoding`)"
-            raise RecordError(f"{shown(text[error.start])} cannot be written in {encoding}", hint=hint) from None
+        return unmarked_bytes(text, self.delimiters["encoding"])
 
 
 def _differs(reference: Any, envelope: _Envelope | None) -> bool:

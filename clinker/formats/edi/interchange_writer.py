@@ -8,32 +8,27 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from clinker.diagnostics import DataError, RecordError, Report, did_you_mean, shown
+from clinker.diagnostics import RecordError, Report
 from clinker.documents import Level, Operator
 from clinker.formats.edi.envelopes import Tier
 from clinker.formats.edi.interchange_encoder import InterchangeEncoder
-from clinker.formats.edi.segment_columns import position_of
 from clinker.formats.edi.spelling import Delimiters, Speller, unreleased
-from clinker.formats.settings import WriteOptions, WriteSettings
-from clinker.formats.text import Encoding, check_encoding
-from clinker.formats.writing import Arriving, Assembler, File, Fragments, Layout, Writer
-from clinker.values import Type
+from clinker.formats.edi.writer import EdiWriteOptions, EdiWriter
+from clinker.formats.settings import WriteSettings
+from clinker.formats.writing import Arriving, Fragments, Layout
 
 
-class InterchangeWriteOptions(WriteOptions, kw_only=True):
+class InterchangeWriteOptions(EdiWriteOptions, kw_only=True):
     interchange: list[str] | None = None
     interchange_from_doc: str | None = None
     segment_newline: bool = True
-    encoding: Encoding | None = None
 
 
-class InterchangeWriter(Writer):
+class InterchangeWriter(EdiWriter):
     """Its methods that take a level raise `RecordError` for what cannot be written."""
 
     takes_run = True
-    framed = True
 
-    format: ClassVar[str]
     tiers: ClassVar[tuple[Tier, ...]]
     # The columns for a segment's tag, its set's reference and type, and perhaps its group's reference.
     named_columns: ClassVar[tuple[str, ...]]
@@ -51,31 +46,12 @@ class InterchangeWriter(Writer):
 
     def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
         super().__init__(settings, layout, arriving, report)
-        check_encoding(settings, report)
-        self.label = f"output '{settings.name}'"
-        self._check(report)
-
-    def _check(self, report: Report) -> None:
-        options, known = self.options, self.arriving.sections
-        if options.has("envelope"):
-            message = f"{self.label}: {self.format} has its own envelope, so there is no `options.envelope`"
-            report.add("E005", message, options.at("envelope"), "name a section with `interchange_from_doc`")
-        if (name := options.interchange_from_doc) is not None and name not in known:
-            report.add("E346", f"{self.label}: no section `{name}` reaches it", name, did_you_mean(name, known))
-        if options.interchange is not None:
+        self.check_sections(["interchange_from_doc"], [tier.header for tier in self.tiers], report)
+        if self.options.interchange is not None:
             try:
                 self._literal_opening()
             except RecordError as error:
-                report.add("E005", f"{self.label}: {error.message}", options.at("interchange"))
-        for name, kinds in self.layout.columns:
-            if kinds.present == Type.ARRAY:
-                message = f"{self.label}: {self.format} cannot hold the multi-value column `{name}`"
-                report.add("E359", message, self.settings.at("type"), "join its items in a transform, or `exclude` it")
-        tags = [tier.header for tier in self.tiers]
-        for name in self.arriving.header:
-            if name != options.interchange_from_doc and name in known and known[name].segment not in tags:
-                hint = f"to lay it over the {tags[0]}, name it with `interchange_from_doc`"
-                report.add("W346", f"{self.label} does not write the section `{name}`", self.settings.at("type"), hint)
+                report.add("E005", f"{self.label}: {error.message}", self.options.at("interchange"))
 
     @abstractmethod
     def delimiters(self, header: list[Any], own: Delimiters | None) -> Delimiters:
@@ -107,34 +83,17 @@ class InterchangeWriter(Writer):
     def encoder(self, fragments: Fragments) -> Operator:
         return InterchangeEncoder(self, fragments)
 
-    def assembler(self) -> Assembler:
-        return _MarkingAssembler("".encode(self.options.encoding or "ascii"))
-
-    def own_dialect(self, level: Level) -> Delimiters | None:
-        """The level's dialect, if it was read in this format."""
-        return level.dialect if level.dialect and level.dialect.get("format") == self.format else None
-
     def own_header(self, level: Level | None, tier: Tier) -> list[str]:
         """The wire header of a level that was read as this tier; else nothing."""
         return (level.header or []) if level and level.kind == tier.kind and self.own_dialect(level) else []
 
     def overlay(self, document: Level, tier: Tier, fragments: Fragments) -> dict[int, Any]:
         """The values, by position, that sections lay over a tier's headers. A null leaves its element alone."""
-        made, shapes = document.frame.made if document.frame else [], self.arriving.sections
-        names = [name for name in made if name in shapes and shapes[name].segment == tier.header]
+        names, shapes = self.made_sections(document, tier.header), self.arriving.sections
         if tier is self.tiers[0] and (named := self.options.interchange_from_doc):
-            is_own = named not in made and shapes[named].segment == tier.header and self.own_header(document, tier)
+            is_own = named not in names and shapes[named].segment == tier.header and self.own_header(document, tier)
             names = [] if is_own else [named]
-        values: dict[int, Any] = {}
-        for name in names:
-            section = document.section(name)
-            values |= {
-                at: value for field, value in section.items() if (at := position_of(field)) and value is not None
-            }
-            if others := ", ".join(f"`{field}`" for field in section if not position_of(field)):
-                message = f"{self.label}: the {tier.header} has no place for {others} of the section `{name}`"
-                fragments.warn("W346", message, "its elements are `e01`, `e02` and so on")
-        return values
+        return self.overlaid(document, names, tier.header, fragments)
 
     def header_values(
         self, tier: Tier, wire: Sequence[str], overlay: Mapping[int, Any], delimiters: Delimiters | None
@@ -180,22 +139,4 @@ class InterchangeWriter(Writer):
             kept, other = self.identity(wire), self.identity(header)
             for position in sorted({*kept, *other} - overlay.keys()):
                 if (one := kept.get(position, "")) != (two := other.get(position, "")):
-                    message = (
-                        f"{self.label}: concat joined interchanges whose {wire[0]}{position:02d} differ: "
-                        f"{shown(one)} in {document.place.file} and {shown(two)} in {file}"
-                    )
-                    hint = f"keep them apart, or set `e{position:02d}` in the Envelope's `header:`"
-                    raise DataError("E350", message, hint)
-
-
-class _MarkingAssembler(Assembler):
-    """Starts a file with the byte order mark of an encoding that has one."""
-
-    def __init__(self, mark: bytes) -> None:
-        self.mark = mark
-
-    def add(self, file: File, fragment: bytes, note: Any) -> None:
-        if self.mark:
-            file.write(self.mark)
-            self.mark = b""
-        file.append(fragment)
+                    raise self.conflict(document, f"{wire[0]}{position:02d}", f"e{position:02d}", file, (one, two))

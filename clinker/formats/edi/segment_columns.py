@@ -9,18 +9,20 @@ from clinker.documents import Row
 from clinker.formats.writing import Layout
 
 
-def position_of(name: str) -> int | None:
+def position_of(name: str, letter: str = "e") -> int | None:
     """The element that a column or field such as `e07` or `e7` names."""
-    return int(name[1:]) if re.fullmatch("e(?!0+$)[0-9]{1,4}", name) else None
+    return int(name[1:]) if re.fullmatch(letter + "(?!0+$)[0-9]{1,4}", name) else None
 
 
 class SegmentColumns:
     """`named` lists the columns that are not elements."""
 
+    letter = "e"
+
     def __init__(self, layout: Layout, named: Sequence[str]) -> None:
         self.named = named
         names = [name for name, _ in layout.columns]
-        self.given = {position_of(name) for name in names}
+        self.given = {position_of(name, self.letter) for name in names}
         self._run_slot: int | None = None
         self._run_names: list[str] = []
         if layout.run:
@@ -33,7 +35,7 @@ class SegmentColumns:
         self.wire_slot = len(names) + layout.extras if layout.wire else None
         # Where each column that has been met goes: an element's position, or minus an index into `named`.
         self._places: dict[str, int] = {name: -index for index, name in enumerate(named)}
-        in_order = all(position_of(name) == at for at, name in enumerate(self._run_names, 1))
+        in_order = all(position_of(name, self.letter) == at for at, name in enumerate(self._run_names, 1))
         self._is_plain = bool(layout.run) and in_order and set(names) <= {*named, "$run"}
 
     def split(self, row: Row) -> tuple[list[Any], Sequence[Any]]:
@@ -44,9 +46,9 @@ class SegmentColumns:
         fields = list(zip(self._names, row, strict=False))
         if self._run_slot is not None:
             fields += zip(self._run_names, row[self._run_slot], strict=False)
-        return self._placed([*fields, *extras.items()] if extras else fields)
+        return self.placed([*fields, *extras.items()] if extras else fields)
 
-    def _placed(self, fields: list[tuple[str, Any]]) -> tuple[list[Any], list[Any]]:
+    def placed(self, fields: list[tuple[str, Any]]) -> tuple[list[Any], list[Any]]:
         named: list[Any] = [None] * len(self.named)
         elements: list[Any] = []
         for name, value in fields:
@@ -65,10 +67,10 @@ class SegmentColumns:
     def _place_of(self, name: str) -> int | None:
         if name.startswith("$"):
             return None
-        position = position_of(name)
+        position = position_of(name, self.letter)
         if position is None:
             known = ", ".join(f"`{each}`" for each in self.named)
-            hint = f"a segment is made of {known} and `e01`, `e02` and so on; `exclude` any other column"
+            hint = f"a segment is made of {known} and `{self.letter}01`, `{self.letter}02` and so on; `exclude` any other column"
             raise RecordError(f"the column {shown(name)} has no place in a segment", hint=hint)
         self._places[name] = position
         return position

@@ -25,13 +25,16 @@ class Released(list[str]):
 class ReleasingDialect(Dialect):
     def __init__(self, wire: dict[str, Any], controls: Iterable[str], wanted: frozenset[str] | None) -> None:
         super().__init__(wire, controls, wanted)
-        self.release: str = wire["release"]
         self.raw_release = self.release.encode(self.encoding)
         # Control characters keep the text at one byte a character.
         spare = [character for character in map(chr, range(1, 9)) if character not in wire.values()]
-        # The release character comes first, since runs of it pair off from the left.
-        self._stand_ins = dict(zip((self.release, self.terminator, self.separator), spare, strict=False))
-        self._swaps = [(self.release + real, self.release + spare) for real, spare in self._stand_ins.items()]
+        # The release character is restored last, or it could seem to release what follows it.
+        stand_ins = dict(zip((self.terminator, self.separator, self.release), spare, strict=False))
+        self._restorations = [(self.release + mark, self.release + real) for real, mark in stand_ins.items()]
+        # Data that looks like a stand-in needs no release, and loses it.
+        self._swaps = {mark: mark for mark in stand_ins.values()}
+        self._swaps |= {real: self.release + mark for real, mark in stand_ins.items()}
+        self._released = re.compile(f"(?s){re.escape(self.release)}(.)")
         # In ISO 2022, the halves of a double-byte character can look like delimiters.
         self._shifts = self.encoding.startswith("iso2022")
 
@@ -59,18 +62,9 @@ class ReleasingDialect(Dialect):
         text, release = super().normalise(window), self.release
         if release not in text:
             return text
-        if any(stand_in in text for stand_in in self._stand_ins.values()):
-            return re.sub(f"(?s){re.escape(release)}(.)", self._swapped, text)
-        for released, stand_in in self._swaps:
-            text = text.replace(released, stand_in)
-        return text
-
-    def _swapped(self, released: re.Match[str]) -> str:
-        """Data that looks like a stand-in needs no release, and loses it."""
-        character = released[1]
-        if character in self._stand_ins.values():
-            return character
-        return self.release + self._stand_ins.get(character, character)
+        parts, swaps = self._released.split(text), self._swaps
+        parts[1::2] = [swaps.get(character) or release + character for character in parts[1::2]]
+        return "".join(parts)
 
     def elements(self, segment: str) -> list[str]:
         release = self.release
@@ -88,7 +82,7 @@ class ReleasingDialect(Dialect):
         return [self._restored(element) if release in element else element for element in elements]
 
     def _restored(self, element: str) -> str:
-        for released, stand_in in reversed(self._swaps):
+        for stand_in, released in self._restorations:
             element = element.replace(stand_in, released)
         return element
 

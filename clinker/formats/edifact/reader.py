@@ -13,7 +13,8 @@ from clinker.documents import DOCUMENT
 from clinker.formats.bytestream import ByteStream
 from clinker.formats.edi.dialect import Dialect
 from clinker.formats.edi.envelopes import EnvelopeError, Tier
-from clinker.formats.edi.interchanges import InterchangeOptions, InterchangeReader, undecodable, unexpected_start
+from clinker.formats.edi.interchanges import InterchangeOptions, InterchangeReader, unexpected_start
+from clinker.formats.edi.windows import undecodable
 from clinker.formats.edifact.dialect import ReleasingDialect
 from clinker.formats.edifact.syntax import TIERS, character_set, default_advice, delimiters_of, reference_position
 from clinker.formats.settings import ReadSettings

@@ -12,7 +12,8 @@ from clinker.diagnostics import Report
 from clinker.formats.bytestream import ByteStream
 from clinker.formats.edi.dialect import Dialect
 from clinker.formats.edi.envelopes import EnvelopeError
-from clinker.formats.edi.interchanges import InterchangeOptions, InterchangeReader, undecodable, unexpected_start
+from clinker.formats.edi.interchanges import InterchangeOptions, InterchangeReader, unexpected_start
+from clinker.formats.edi.windows import undecodable
 from clinker.formats.settings import ReadSettings, TypeName
 from clinker.formats.x12.syntax import BINARY_TAGS, TIERS, repetition_of
 from clinker.model import Model

@@ -1,0 +1,218 @@
+"""Following the envelopes of one interchange, and pushing its rows.
+
+Memory is bounded by one chunk and one segment, whatever the size of a file or a set. Offsets are only worked out
+where an interchange ends, so the loop never has to relate normalised text to the file's bytes.
+"""
+
+from itertools import repeat
+from typing import TYPE_CHECKING, cast
+
+from clinker.diagnostics import DataError, shown
+from clinker.documents import SET, Level, Place
+from clinker.formats.bytestream import ByteStream
+from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeError, same_control
+from clinker.formats.edi.windows import Windows
+from clinker.formats.reading import BODY, Input, Receiver
+
+if TYPE_CHECKING:
+    from clinker.formats.edi.interchanges import InterchangeReader
+
+_PADDING = b" \t\r\n\x00\x1a\x0c"
+
+
+class InterchangeScan:
+    """The state of reading one file, an interchange at a time."""
+
+    def __init__(
+        self, reader: "InterchangeReader", source: Input, receiver: Receiver, stream: ByteStream, encoding: str | None
+    ) -> None:
+        self.reader, self.source, self.receiver, self.stream = reader, source, receiver, stream
+        self.encoding = encoding
+        self.push = receiver.tables.get(BODY)
+        tiers = reader.tiers
+        self.depths = {tag: depth for depth, tier in enumerate(tiers) for tag in (tier.header, tier.trailer)}
+        self.section_readers = [reader.section_reader(tier.header, source) for tier in tiers]
+        is_dense = bool(self.push) and reader.needs.tags is None
+        self.windows = Windows(stream, reader.options.max_segment_bytes, is_dense)
+        self._error: DataError | None = None
+
+    def is_own(self, error: DataError) -> bool:
+        """Whether the file is at fault, rather than something that its rows were pushed into."""
+        return error is self._error or error.code == "E405"
+
+    def interchange(self, place: Place) -> int:
+        """Read the interchange at a place, and return the offset after it."""
+        self.place, self.segment = place, 1
+        self.checker = EnvelopeChecker(self.reader.tiers, self.reader.options.check_trailers, self._warn)
+        try:
+            self.dialect, header, offset = self.reader.read_header(self.stream, place.offset, self.encoding)
+            self.level: Level | None = None
+            self.in_set = 0
+            self._control(header)
+            document = self.level
+            while self.level:
+                offset = self._advance(offset)
+        except EnvelopeError as error:
+            self._error = self.source.error(self._where(), error.message, error.hint, error.code)
+            raise self._error from None
+        assert document
+        place.end = offset
+        self.receiver.close(document)
+        return offset
+
+    def _where(self) -> str:
+        interchange = f" of the interchange at byte {self.place.offset}" if self.place.offset > 3 else ""
+        return f"segment {self.segment}{interchange}"
+
+    def _warn(self, message: str) -> None:
+        self.receiver.warn("W401", f"{self.source.name}, {self._where()}: {message}")
+
+    def _advance(self, offset: int) -> int:
+        """Take in the next window, as far as the interchange goes. Returns where to go on from."""
+        dialect = self.dialect
+        if self.in_set and (binary := self.reader.read_binary(self.stream, offset, dialect)):
+            self._binary_row(binary[0])
+            return binary[1]
+        self.segment += 1  # Whatever is wrong with a window is wrong with its first segment.
+        found = self.windows.cut(dialect, offset)
+        if found is None:
+            return self._last_segment(offset)
+        window, parts = found
+        first = self.segment = self.segment - 1
+        if self._take(parts):
+            return offset + len(window)
+        if self.level:
+            self.windows.stop_before(self.reader.binary_tags)
+        else:
+            self.windows.stop_after(self.reader.tiers[0].trailer)
+        taken = dialect.offset_after(window, self.segment - first)
+        if not taken:
+            self.segment += 1
+            raise EnvelopeError("a binary segment does not start with its length")
+        return offset + taken
+
+    def _last_segment(self, offset: int) -> int:
+        """Only the interchange's trailer may lack its terminator, and only if it is plainly whole."""
+        rest = self.stream.peek(offset, self.stream.end - offset).strip(_PADDING)
+        try:
+            trailer = self.dialect.normalise(rest)
+        except UnicodeDecodeError:
+            trailer = ""
+        tag, _, given = [*self.dialect.elements(trailer), "", ""][:3]
+        control = self.checker.controls[0].strip()
+        if tag != self.reader.tiers[0].trailer or not (same_control(given, control) or len(given) >= len(control) > 0):
+            raise self.checker.truncated()
+        self._control(trailer)
+        return self.stream.end
+
+    def _take(self, parts: list[str]) -> bool:
+        """Go through the runs and control segments of a window. False if it stopped before their end."""
+        dialect, push, place, terminator = self.dialect, self.push, self.place, self.dialect.terminator
+        binary_tags, set_header = self.reader.binary_tags, ""
+        index, last = 0, len(parts) - 1
+        while True:
+            run = parts[index]
+            if self.in_set:
+                count = run.count(terminator)
+                self.segment += count
+                if set_header:
+                    run, count = terminator + set_header + run, count + 1
+                if push and (rows := dialect.rows(run)):
+                    push(cast(Level, self.level), rows, dialect.positions(run, place.records, count))
+                place.records += count
+            elif run:
+                self._outside_sets(run)
+            if index == last:
+                return True
+            segment = parts[index + 1]
+            if binary_tags and self.in_set and segment.startswith(binary_tags):
+                return False
+            self.segment += 1
+            was_in_set, index = self.in_set, index + 2
+            self._control(segment)
+            if self.level is None:
+                return index == last and not parts[last]
+            set_header = segment if self.in_set else ""
+            if was_in_set:
+                index = self._whole_sets(parts, index)
+
+    def _whole_sets(self, parts: list[str], index: int) -> int:
+        """After a set, take those that follow whole and with the very trailer expected. Returns the index after them.
+
+        It does what `_take` and `_control` would, at half the cost, which matters where sets are small.
+        """
+        headers, runs, befores = self._sound_sets(parts, index)
+        place, parent, push, wire = self.place, self.level, self.push, self.dialect.wire
+        open_level, close_level, constants = self.receiver.open, self.receiver.close, self.reader.constants
+        read_sections, first, records = self.section_readers[-1], self.segment, place.records
+        batches = self.dialect.batches(runs, befores) if push else repeat(([], ()))
+        for number, (header, (rows, positions)) in enumerate(zip(headers, batches, strict=False), 1):
+            sections = {}
+            if read_sections:
+                self.segment = first + place.records - records + number
+                sections = read_sections(header, self._where())
+            level = Level(SET, place, sections, parent, constants(header), header, wire)
+            open_level(level)
+            if push and rows:
+                push(level, rows, positions)
+            place.records = befores[number]
+            close_level(level)
+        self.segment = first + place.records - records + len(headers)
+        self.checker.held[-1] += len(headers)
+        return index + 4 * len(headers)
+
+    def _sound_sets(self, parts: list[str], index: int) -> tuple[list[list[str]], list[str], list[int]]:
+        """The headers and runs of those sets, and the number of records before the first and after each."""
+        tier, records = self.reader.tiers[-1], self.place.records
+        terminator, separator, release = self.dialect.terminator, self.dialect.separator, self.dialect.release
+        tag, control, closing = tier.header, tier.control or 0, tier.trailer + separator
+        headers, runs, befores = [], [], [records]
+        for at in range(index + 1, len(parts) - 3, 4):
+            segment, run = parts[at], parts[at + 1]
+            header, count = segment.split(separator), run.count(terminator) + 1
+            if parts[at - 1] or header[0] != tag or len(header) <= control or (release and release in segment):
+                break
+            if parts[at + 2] != f"{closing}{count + 1}{separator}{header[control]}":
+                break
+            headers.append(header)
+            runs.append(f"{terminator}{segment}{run}")
+            befores.append(records := records + count)
+        return headers, runs, befores
+
+    def _control(self, segment: str) -> None:
+        """Open or close the level of a header or trailer. Leaves closing the document to the caller."""
+        elements = self.dialect.elements(segment)
+        depth = self.depths.get(elements[0])
+        if depth is None:
+            return self._outside_sets(self.dialect.terminator + segment, counted=True)
+        reader = self.reader
+        tier = reader.tiers[depth]
+        if elements[0] == tier.trailer:
+            self.checker.close(depth, elements, self.segment - self.in_set + 1 if tier.kind == SET else None)
+            level = cast(Level, self.level)
+            self.level, self.in_set = level.parent, 0
+            return self.receiver.close(level) if depth else None
+        self.checker.open(depth, reader.control_of(tier, elements))
+        read_sections = self.section_readers[depth]
+        sections = read_sections(elements, self._where()) if read_sections else {}
+        header = self.dialect.wire_elements(segment)
+        constants = reader.constants(elements) if tier.kind == SET else ()
+        self.level = Level(tier.kind, self.place, sections, self.level, constants, header, self.dialect.wire)
+        # The number of the segment that opened the set, or 0 outside any.
+        self.in_set = self.segment if tier.kind == SET else 0
+        return self.receiver.open(self.level)
+
+    def _outside_sets(self, run: str, counted: bool = False) -> None:
+        innermost = self.reader.tiers[-1]
+        for segment in run.split(self.dialect.terminator)[1:]:
+            self.segment += not counted
+            tag = self.dialect.elements(segment)[0]
+            if tag not in self.reader.service_tags or len(self.checker.depths) > 1:
+                raise EnvelopeError(f"the segment {shown(tag[:20])} stands outside any {innermost.noun}")
+
+    def _binary_row(self, row: list[str]) -> None:
+        self.segment += 1
+        self.place.records += 1
+        tags = self.reader.needs.tags
+        if self.push and self.level and (tags is None or row[0] in tags):
+            self.push(self.level, [row], [self.place.records])

@@ -1,0 +1,98 @@
+"""Taking a file's bytes some whole segments at a time."""
+
+import re
+from collections.abc import Iterable
+
+from clinker.formats.bytestream import ByteStream
+from clinker.formats.edi.dialect import Dialect
+from clinker.formats.edi.envelopes import EnvelopeError
+from clinker.formats.text import ENCODING_HINT
+
+WINDOW_BYTES = 256 * 1024
+# With every segment split, a smaller window keeps the rows in the processor's cache.
+DENSE_WINDOW_BYTES = 48 * 1024
+
+
+def undecodable(data: bytes, offset: int, encoding: str) -> EnvelopeError:
+    """The error for the first bad byte of `data`, which stands at `offset`."""
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError as error:
+        offset += error.start
+    return EnvelopeError(f"byte {offset} is not valid {encoding}", ENCODING_HINT, "E402")
+
+
+class Windows:
+    """A window that ends with its interchange, or before a binary segment, saves finding that offset afterwards.
+
+    Looking for their tags costs a pass, so it only starts once the file has shown the need. A tag that turns out to be
+    data just makes a window shorter.
+    """
+
+    def __init__(self, stream: ByteStream, longest_segment: int, is_dense: bool) -> None:
+        self.stream, self.limit = stream, longest_segment
+        self.size = min(DENSE_WINDOW_BYTES if is_dense else WINDOW_BYTES, longest_segment)
+        # For each tag, whether its segment is the last of a window, or else the first of the next.
+        self._is_last: dict[bytes, bool] = {}
+        self._stops: re.Pattern[bytes] | None = None
+
+    def stop_after(self, tag: str) -> None:
+        self._watch({tag.encode(): True})
+
+    def stop_before(self, tags: Iterable[str]) -> None:
+        self._watch({tag.encode(): False for tag in tags})
+
+    def _watch(self, tags: dict[bytes, bool]) -> None:
+        self._is_last |= tags
+        self._stops = re.compile(b"|".join(self._is_last))
+
+    def cut(self, dialect: Dialect, offset: int) -> tuple[bytes, list[str]] | None:
+        """The window at `offset` and its `Dialect.cut`; None if the file ends before the next terminator."""
+        window = self._window(dialect, offset)
+        if window is None:
+            return None
+        try:
+            return window, dialect.cut(window)
+        except UnicodeDecodeError:
+            window = _decodable_part(dialect, window, offset)
+            return window, dialect.cut(window)
+
+    def _window(self, dialect: Dialect, offset: int) -> bytes | None:
+        stream, size = self.stream, self.size
+        while True:
+            start = stream.hold(offset, size)
+            data, stop = stream.data, start + size
+            if (end := self._early_end(dialect, start, stop)) >= 0 or (
+                end := dialect.window_end(data, start, stop)
+            ) >= 0:
+                return data[start:end]
+            if stream.at_end and stop >= len(data):
+                return None
+            if size >= self.limit:
+                hint = "check the terminator; `options.max_segment_bytes` raises the limit"
+                raise EnvelopeError(f"the segment is longer than {self.limit:,} bytes", hint, "E403")
+            size = min(size * 4, self.limit)
+
+    def _early_end(self, dialect: Dialect, start: int, stop: int) -> int:
+        data, terminator = self.stream.data, dialect.raw_terminator
+        found = self._stops.search(data, start, stop) if self._stops else None
+        if found is None:
+            return -1
+        if not self._is_last[found[0]]:
+            return dialect.window_end(data, start, found.start())
+        end = data.find(terminator, found.end(), stop)
+        return dialect.window_end(data, start, end + len(terminator)) if end >= 0 else -1
+
+
+def _decodable_part(dialect: Dialect, window: bytes, offset: int) -> bytes:
+    """The segments before the first that does not decode, which may belong to another interchange."""
+    end = 0
+    for segment in dialect.raw_segments(window):
+        try:
+            dialect.normalise(segment[0])
+        except UnicodeDecodeError:
+            break
+        end = segment.end()
+    if not end:
+        raise undecodable(window, offset, dialect.encoding)
+    return window[:end]
