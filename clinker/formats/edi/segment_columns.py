@@ -70,7 +70,7 @@ class SegmentColumns:
         position = position_of(name, self.letter)
         if position is None:
             known = ", ".join(f"`{each}`" for each in self.named)
-            hint = f"a segment is made of {known} and `{self.letter}01`, `{self.letter}02` and so on; `exclude` any other column"
+            hint = f"a segment is made of {known} and `{self.letter}01` onward; `exclude` any other column"
             raise RecordError(f"the column {shown(name)} has no place in a segment", hint=hint)
         self._places[name] = position
         return position

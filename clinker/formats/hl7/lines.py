@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from clinker.documents import Place
 from clinker.formats.bytestream import ByteStream
 from clinker.formats.edi.envelopes import EnvelopeError
-from clinker.formats.edi.interchanges import undecodable
+from clinker.formats.edi.windows import undecodable
 
 WINDOW_BYTES = 64 * 1024
 # What may trail a message: line ends, MLLP's frame bytes, and padding.

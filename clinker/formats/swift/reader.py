@@ -10,13 +10,13 @@ from clinker.diagnostics import Report, did_you_mean
 from clinker.documents import DOCUMENT, Level, Place, Row
 from clinker.formats.bytestream import CONTENT, ByteStream, ascii_compatible, known_encoding, wide_encoding
 from clinker.formats.edi.envelopes import EnvelopeError
-from clinker.formats.edi.interchanges import undecodable
 from clinker.formats.edi.positional import TEXT, listed_table, refuse_splitting
+from clinker.formats.edi.windows import undecodable
 from clinker.formats.reading import BODY, Field, Input, Reader, Receiver, SectionShape, Table
 from clinker.formats.sections import declared
 from clinker.formats.settings import Count, ReadOptions, ReadSettings
 from clinker.formats.swift.framing import LOOKAHEAD, FramingError, Message, UnfinishedError, frame
-from clinker.formats.swift.syntax import BLOCK_BODY, BLOCK_NAMES, fields_of
+from clinker.formats.swift.syntax import BLOCK_BODY, BLOCK_NAMES, fields_of, line_feeds
 from clinker.formats.text import Encoding, check_encoding
 from clinker.model import Size
 from clinker.values import Type
@@ -149,14 +149,14 @@ class SwiftReader(Reader):
 def _rows(message: Message, text: str) -> list[Any]:
     if message.is_acknowledgement:
         return []
-    lines = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+    lines = line_feeds(text)
     if message.style == "bare":  # Blank lines are layout there.
-        return [(tag, value.rstrip("\n")) for tag, value in fields_of(lines.rstrip("\r\n\x00\x1a"))]
+        return [(tag, value.rstrip("\n")) for tag, value in fields_of(lines.rstrip("\n\x00\x1a"))]
     if message.style == "lines":
         return fields_of(lines[:-1])
     if _TAGGED_FIELD.sub("", text).strip():
         raise EnvelopeError("block 4 starts with a field in braces, but holds other text too")
-    return _TAGGED_FIELD.findall(text.replace("\r\n", "\n"))
+    return _TAGGED_FIELD.findall(lines)
 
 
 def _resync(stream: ByteStream, offset: int, error: EnvelopeError) -> int:

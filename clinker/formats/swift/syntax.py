@@ -12,14 +12,20 @@ BLOCK_NAMES = {"1": "basic_header", "2": "app_header", "3": "user_header", "5": 
 # The body of any block but the text. Its braces balance, and it never holds another block.
 BLOCK_BODY = r"(?:[^{}]++|\{(?![1-5]:)(?:[^{}]++|\{(?![1-5]:)[^{}]*+\})*+\})*+"
 # The end of block 4, or else the start of another message, which shows that the end was lost.
-TEXT_END = r"[\r\n](-[\r\n]{0,2}\})|\{1:[^{}]{0,80}\}\s{0,80}\{[234]:"
+TEXT_END = r"[\r\n](-[\r\n]{0,2}\})|\{1:[^{}\r\n]{0,80}\}\s{0,80}\{[234]:"
 # What cannot be part of a statement without blocks. Group 1 is its own last line, and group 2 is out of place.
 BARE_END = r"[\r\n](?:(-(?:XXX)?[ \t]{0,200}(?![^\r\n\x03$]))|(-\})|:20:|:94[0-9]:|\$(?![^\r\n]))|[\x01\x03]|\{1:"
 
+_LINE_END = re.compile(r"\r\r?\n|\r")
 _TAG = re.compile("[A-Za-z0-9]{1,8}")
 _STANDARD_TAGS = frozenset({"NS", *(f"{n:02d}{option}" for n in range(100) for option in ("", *ascii_uppercase))})
 # Banks wrap these at a fixed width, so that a line may start with the colon of a time of day.
 _NARRATIVES = ("86", "NS")
+
+
+def line_feeds(text: str) -> str:
+    """Text with LF for each line end of any kind."""
+    return _LINE_END.sub("\n", text) if "\r" in text else text
 
 
 def is_tag(text: str, previous: str) -> bool:

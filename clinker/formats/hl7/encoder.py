@@ -1,0 +1,153 @@
+"""Turning a stream into HL7 messages.
+
+A batch can span the shards of many workers, so none of them writes an FHS or BHS. Each fragment holds messages that
+share both, its note says which, and the assembler opens and closes them.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from clinker.diagnostics import RecordError, shown
+from clinker.documents import Level, Place, Row
+from clinker.formats.edi.control_numbers import ControlNumbers
+from clinker.formats.edi.writer import FRAGMENT_BYTES, unmarked_bytes
+from clinker.formats.hl7.columns import Hl7Columns
+from clinker.formats.hl7.headers import Header, notation_of
+from clinker.formats.hl7.notation import CONTROL_ID, HEADERS, TAG, TRAILERS, USUAL, Notation
+from clinker.formats.hl7.spelling import speller_for
+from clinker.formats.writing import Fragments
+from clinker.values import to_text
+
+if TYPE_CHECKING:
+    from clinker.formats.hl7.writer import Hl7Writer
+
+_IS_TAG = re.compile(TAG).fullmatch
+_NOT_BODY = frozenset({*HEADERS, *TRAILERS})
+
+
+class Hl7Encoder:
+    def __init__(self, writer: "Hl7Writer", fragments: Fragments) -> None:
+        self.writer, self.fragments = writer, fragments
+        self.columns = Hl7Columns(writer.layout)
+        self.lines: list[str] = []
+        self.encoded = bytearray()
+        self.note: dict[str, Any] = {}
+        # The notation of the open message, and the identity of the document that its MSH came from.
+        self.target: Notation | None = None
+        self.origin: tuple[str, int, int] | None = None
+
+    def open(self, level: Level) -> None:
+        if level is level.document:
+            self.document, self.target = level, None
+            self.overlay = self.writer.overlay(level, "MSH", self.fragments) if level.frame else {}
+            self.control_ids = ControlNumbers() if CONTROL_ID in self.overlay else None
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        try:
+            self._write_rows(level, rows)
+            self._encode_lines()
+        except RecordError as error:
+            raise self.writer.unwritable(level, error) from None
+
+    def close(self, level: Level) -> None:
+        if level is level.document and self.target is None and self.writer.settings.reconstruct_envelope:
+            try:
+                self._restore_header()
+                self._encode_lines()
+            except RecordError as error:
+                raise self.writer.unwritable(level, error) from None
+
+    def finish(self) -> None:
+        if self.encoded:
+            self.fragments.emit(bytes(self.encoded), self.note)
+            self.encoded.clear()
+            self.note = self.note | {"messages": 0, "headless": False}
+
+    def _write_rows(self, level: Level, rows: list[Row]) -> None:
+        split, wire_slot, lines = self.columns.split, self.columns.wire_slot, self.lines
+        origin, source, speller = _identity(level.place), self._source_of(level), None
+        for row in rows:
+            (tag, *_), values = split(row)
+            wire = None if wire_slot is None else row[wire_slot]
+            if type(tag) is not str or not _IS_TAG(tag):
+                raise RecordError(f"{shown(to_text(tag))} is no segment tag", field="seg_id")
+            if tag in _NOT_BODY:
+                if tag == "MSH":
+                    self._start_message(_header_of_row(values, wire, source))
+                    self.origin, speller = origin, None
+                continue
+            if speller is None:
+                target = self._join_message(origin)
+                speller = speller_for(source or target, target)
+            if wire:
+                lines.append(speller_for(Notation(*wire[0]), speller.target).segment(tag, values, wire[1]))
+            else:
+                lines.append(speller.segment(tag, values))
+
+    def _source_of(self, level: Level) -> Notation | None:
+        """The notation of rows that bring none of their own; None if they were not read as HL7."""
+        if not self.writer.own_dialect(level):
+            return None
+        is_moved = self.writer.layout.wire and _identity(level.place) != _identity(self.document.place)
+        return USUAL if is_moved else notation_of(level)
+
+    def _join_message(self, origin: tuple[str, int, int]) -> Notation:
+        """See that a message is open, and that rows from this document may go into it. Returns its notation."""
+        if self.target is None and not self._restore_header():
+            self._start_headless()
+        if origin != self.origin:
+            self.writer.check_other_headers(self.document, self.overlay)
+        assert self.target
+        return self.target
+
+    def _restore_header(self) -> bool:
+        """Start a message with the MSH that the document was read with, or that a section gives. False without one."""
+        is_own = self.writer.own_dialect(self.document) and self.document.header
+        if is_own or self.overlay:
+            self._start_message(Header.of(self.document) if is_own else Header(["MSH"]), in_full=True)
+            self.origin = _identity(self.document.place)
+        return self.target is not None
+
+    def _start_message(self, header: Header, in_full: bool = False) -> None:
+        self._encode_lines()
+        target, fields = (header.under(self.overlay) if self.overlay else header).spelled(self.writer.options.encoding)
+        if self.control_ids:
+            fields[CONTROL_ID] = self.control_ids.distinct(fields[CONTROL_ID])
+        self._enter_batch(target)
+        self.note["messages"] += 1
+        line = target.element.join(fields)
+        self.lines.append(line if in_full or not any(fields[2:]) else line.rstrip(target.element))
+
+    def _start_headless(self) -> None:
+        self.finish()
+        self._enter_batch(Notation(encoding=self.writer.options.encoding or USUAL.encoding))
+        self.note["headless"] = True
+        message = f"{self.writer.label} writes segments that follow no MSH, so they are not a message"
+        self.fragments.warn("W346", message, "make the first record of each document an MSH")
+
+    def _enter_batch(self, target: Notation) -> None:
+        if self.target is None:
+            around = self.writer.headers_around(self.document, self.fragments)
+            if around != self.note.get("around"):
+                self.finish()
+                self.note = {"around": around, "encoding": target.encoding, "messages": 0, "headless": False}
+        if not self.encoded:
+            self.note["encoding"] = target.encoding
+        self.target = target
+
+    def _encode_lines(self) -> None:
+        if self.lines and self.target:
+            line_end = self.writer.line_end
+            self.encoded += unmarked_bytes(line_end.join(self.lines) + line_end, self.target.encoding)
+            self.lines.clear()
+        if len(self.encoded) >= FRAGMENT_BYTES:
+            self.finish()
+
+
+def _identity(place: Place) -> tuple[str, int, int]:
+    return place.source, place.file_number, place.offset
+
+
+def _header_of_row(values: Sequence[Any], wire: Any, source: Notation | None) -> Header:
+    return Header(["MSH", *values], wire[1], Notation(*wire[0])) if wire else Header(["MSH", *values], (), source)

@@ -1,0 +1,82 @@
+"""Spelling an MSH, BHS or FHS, which declares the notation that it is written in."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Any
+
+from msgspec import Struct, structs
+
+from clinker.diagnostics import RecordError, shown
+from clinker.documents import Level
+from clinker.formats.dates import DateReader
+from clinker.formats.hl7.notation import USUAL, Notation, declared_encoding
+from clinker.formats.hl7.spelling import Leaves, speller_for
+from clinker.values import to_text
+
+
+class Header(Struct):
+    """A header's tag and values, and the fields and notation that they were read in, if they were read as HL7."""
+
+    values: list[Any]
+    wire: Sequence[str] = ()
+    source: Notation | None = None
+
+    @classmethod
+    def of(cls, level: Level) -> "Header":
+        """The one that a level was read with."""
+        notation, wire = notation_of(level), level.header or []
+        return cls(notation.decode_segment(wire), wire, notation)
+
+    def under(self, overlay: Mapping[int, Any]) -> "Header":
+        values = [*self.values, *[""] * (max(overlay, default=0) + 1 - len(self.values))]
+        for position, value in overlay.items():
+            values[position] = _wire_form(value, values[position])
+        return Header(values, self.wire, self.source)
+
+    def spelled(self, encoding: str | None) -> tuple[Notation, list[str]]:
+        """Its notation, and its tag and fields. Without an `encoding`, MSH-18 or else the source decides that."""
+        tag, characters, *rest = [*self.values, ""] if len(self.values) < 2 else self.values
+        source = self.source or USUAL
+        if isinstance(characters, Leaves):
+            characters = characters.get((1, 1, 1))
+        characters = to_text(characters) or (self.wire[1] if self.wire else _characters_of(source))
+        if encoding is None:
+            named = [value if isinstance(value, str) else "" for value in map(_first_leaf, self.values)]
+            encoding = (declared_encoding(named) if tag == "MSH" else None) or source.encoding
+        target = Notation.declared(source.element, characters, encoding)
+        if target is None:
+            hint = "a header's first field is its encoding characters, usually ^~\\&"
+            raise RecordError(f"the {tag} cannot declare the delimiters {shown(characters)}", hint=hint)
+        return target, speller_for(self.source or target, target).fields([tag, characters, *rest], self.wire)
+
+
+def notation_of(level: Level) -> Notation:
+    """That of a level that was read as HL7."""
+    assert level.dialect
+    return Notation(*map(level.dialect.__getitem__, Notation.__struct_fields__))
+
+
+def _characters_of(notation: Notation) -> str:
+    return "".join(structs.astuple(notation)[1:5])
+
+
+def _first_leaf(value: Any) -> Any:
+    return next(iter(value.values())) if isinstance(value, Leaves) else value
+
+
+def _wire_form(value: Any, own: Any) -> Any:
+    """A section's value as a field. One that was read from this very field keeps its zeros, precision and time zone."""
+    if type(value) is int and isinstance(own, str) and own.isdecimal() and own.lstrip("0") == str(value):
+        return own
+    if not isinstance(value, date):
+        return value
+    reader = DateReader("hl7")
+    read = reader.to_date_time if isinstance(value, datetime) else reader.to_date
+    with suppress(RecordError):
+        if isinstance(own, str) and value == read(own):
+            return own
+    day = f"{value.year:04d}{value:%m%d}"
+    if not isinstance(value, datetime):
+        return day
+    return f"{day}{value:%H%M%S}" + f".{value.microsecond // 100:04d}".rstrip("0").rstrip(".")
