@@ -32,10 +32,11 @@ class Allowance(Struct, frozen=True):
     most_held: int | None = None
 
 
-def divide_memory(limit: int | None, workers: int) -> tuple[int, int, list[Diagnostic]]:
+def divide_memory(limit: int | None, workers: int, on_cluster: bool = False) -> tuple[int, int, list[Diagnostic]]:
     """The limit for the whole run, how many workers it can feed, and a warning if that is fewer than asked for."""
     if limit is None:
-        limit = min(DEFAULT_SHARE * (workers + 1), usable_memory() // 2)
+        limit = DEFAULT_SHARE * (workers + 1)
+        limit = limit if on_cluster else min(limit, usable_memory() // 2)
     affordable = (limit - LEAST_COORDINATOR_SHARE) // LEAST_WORKER_SHARE
     if affordable < 1:
         least = (LEAST_COORDINATOR_SHARE + LEAST_WORKER_SHARE) // MIB

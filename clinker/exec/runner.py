@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinker.diagnostics import ClinkerError, ConfigError, Report
 from clinker.exec import shards
@@ -32,6 +32,9 @@ from clinker.plan.variables import resolve_vars
 from clinker.storage.finding import find_files
 from clinker.storage.opening import InputFile
 from clinker.storage.publishing import Destination, Staging
+
+if TYPE_CHECKING:
+    from clinker.exec.pools.dask_cluster import Cluster
 
 # Starting workers takes about as long as reading this much.
 _WORTH_WORKERS = 6 * MIB
@@ -87,6 +90,7 @@ class Run:
         self.pipeline = _run_values(plan, options)
         report = Report()
         self.files = {name: self._find(name, report) for name in plan.sources}
+        self.cluster = self._connect()
         self.shards, allowance = self._divide(report)
         self.job = Job(plan, self.vars, self.pipeline, allowance, _log.getEffectiveLevel())
 
@@ -107,18 +111,25 @@ class Run:
             return [InputFile(f"<source:{name}>", "", 0)]
         return find_files(source.config, self.options.base, f"source '{name}'", report)
 
+    def _connect(self) -> "Cluster | None":
+        if self.options.scheduler is None:
+            return None
+        from clinker.exec.pools.dask_cluster import connect
+
+        return self.resources.enter_context(connect(self.options.scheduler, self.options.is_cancelled))
+
     def _divide(self, report: Report) -> tuple[dict[str, list[list[Piece]]], Allowance]:
         """Divide the input into shards, and the memory among processes."""
         plan, options = self.plan, self.options
-        asked = options.workers or plan.threads or usable_cpus()
+        asked = options.workers or plan.threads or (len(self.cluster.workers()) if self.cluster else usable_cpus())
         total = sum(shards.weight(file) for files in self.files.values() for file in files)
-        size = shards.shard_bytes(total, asked)
+        size = shards.shard_bytes(total, asked, bool(self.cluster))
         divided = {
             name: list(shards.make_shards(plan.sources[name], files, size)) for name, files in self.files.items()
         }
         count = sum(map(len, divided.values()))
         is_small = asked == 1 or count == 1 or total < _WORTH_WORKERS
-        self.works_here = options.may_work_here and is_small and not (shards.forced_shard_bytes() or options.scheduler)
+        self.works_here = options.may_work_here and is_small and not (shards.forced_shard_bytes() or self.cluster)
         largest = max(
             (piece for each in divided.values() for shard in each for piece in shard),
             key=lambda piece: piece.size,
@@ -128,7 +139,7 @@ class Run:
             _log.info("%s cannot be divided, so it streams through one worker", largest.file.name)
 
         limit, self.workers, warnings = divide_memory(
-            options.memory_limit or plan.memory.limit, 1 if self.works_here else min(asked, count)
+            options.memory_limit or plan.memory.limit, 1 if self.works_here else min(asked, count), bool(self.cluster)
         )
         report.warnings += warnings
         spill_dir = options.spill_dir or (plan.memory.spill_dir and str(options.base / plan.memory.spill_dir))
@@ -172,6 +183,10 @@ class Run:
         return {channel: PlainOutlet(self.staging, folders) for channel in (DEAD_LETTER_FILES, COPIES)}
 
     def _pool(self) -> Pool:
+        if self.cluster:
+            from clinker.exec.pools.dask import DaskPool
+
+            return DaskPool(self.job, self.workers, self.cluster)
         if self.works_here:
             from clinker.exec.pools.inline import InlinePool
 

@@ -13,6 +13,8 @@ SHARD_VARIABLE = "CLINKER_SHARD_BYTES"
 # Large enough that dealing a task costs nothing beside doing it; small enough that workers finish together.
 _SMALLEST, _LARGEST = 256 * 1024, 4 * 1024 * 1024
 _SHARDS_A_WORKER = 24
+# A task costs more to deal over a network.
+_CLUSTER_SCALE = 4
 # What opening a file costs, in bytes of reading, and how much compressed files grow. Both are guesses.
 _FILE_COST, _EXPANSION = 4096, 5
 # However small the shards are told to be, ranges stay few.
@@ -30,8 +32,10 @@ def weight(file: InputFile) -> int:
     return _FILE_COST + file.size * (_EXPANSION if file.seems_compressed else 1)
 
 
-def shard_bytes(total_weight: int, workers: int) -> int:
-    return forced_shard_bytes() or min(max(total_weight // (workers * _SHARDS_A_WORKER), _SMALLEST), _LARGEST)
+def shard_bytes(total_weight: int, workers: int, on_cluster: bool = False) -> int:
+    scale = _CLUSTER_SCALE if on_cluster else 1
+    even = total_weight // (workers * _SHARDS_A_WORKER)
+    return forced_shard_bytes() or min(max(even, _SMALLEST * scale), _LARGEST * scale)
 
 
 def make_shards(source: Source, files: list[InputFile], size: int) -> Iterator[list[Piece]]:

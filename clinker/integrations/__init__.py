@@ -1,1 +1,1 @@
-"""Adapters for schedulers."""
+"""Adapters for the tools that call clinker."""

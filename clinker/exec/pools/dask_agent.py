@@ -1,0 +1,173 @@
+"""The side of the Dask pool that lives in a Dask worker, for as long as one run lasts.
+
+Only the coordinator can start a call, since it may be somewhere that workers cannot reach. So a task leaves its
+messages in a mailbox, and waits when that is full: however large the task, it holds only a batch of its results.
+"""
+
+import asyncio
+import io
+import pickle
+import sys
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from msgspec import structs
+
+from clinker.diagnostics import ClinkerError
+from clinker.exec.arbitrator import MIB, Arbitrator
+from clinker.exec.tasks import Frame, Job, Part, Status
+from clinker.exec.worker import Worker
+from clinker.storage.opening import InputFile, ignore_reads, open_input
+
+# A call costs the coordinator about as much as a megabyte does, so each carries several.
+BATCH_BYTES = 4 * MIB
+# How long progress and log lines wait for something more urgent to travel with.
+_SECONDS_BETWEEN_BATCHES = 0.5
+
+
+class Agent:
+    """A Dask actor. Dask drops it when the run ends or the coordinator vanishes, and that stops its task."""
+
+    def __init__(self, memory_limit: int | None) -> None:
+        self._mailbox = _Mailbox()
+        self._turn = 0
+        weakref.finalize(self, self._mailbox.close)
+        threading.Thread(target=_serve, args=(self._mailbox, memory_limit), name="clinker-agent", daemon=True).start()
+
+    async def exchange(self, turn: int, reply: bytes | None) -> bytes:
+        """Hand over what the agent was waiting for, if anything, and collect its next batch of messages."""
+        # Dask may repeat a call, or make the actor anew on a restarted worker. Either would lose frames.
+        if turn != self._turn:
+            raise ConnectionError("a batch went missing")
+        self._turn += 1
+        return await asyncio.to_thread(self._mailbox.exchange, reply)
+
+
+def messages_in(batch: bytes) -> Iterator[tuple[Any, ...]]:
+    """Each is a name, mostly that of one of `Assignment`'s methods, and its arguments."""
+    stream = io.BytesIO(batch)
+    while stream.tell() < len(batch):
+        yield pickle.load(stream)
+
+
+class _Dismissed(BaseException):
+    """Not an `Exception`, which `Worker.run` would take for the task's own failure."""
+
+
+class _Mailbox:
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._messages = io.BytesIO()
+        self._reply: bytes | None = None
+        self._is_urgent = self._is_closed = False
+
+    def tell(self, *message: Any) -> None:
+        with self._changed:
+            pickle.dump(message, self._messages)
+            if self._is_closed or self._messages.tell() >= BATCH_BYTES:
+                self._flush()
+
+    def ask(self, *message: Any) -> Any:
+        with self._changed:
+            pickle.dump(message, self._messages)
+            self._flush()
+            return self.hear()
+
+    def hear(self) -> Any:
+        with self._changed:
+            self._changed.wait_for(lambda: self._reply or self._is_closed)
+            reply, self._reply = self._reply, None
+        if reply is None:
+            raise _Dismissed
+        return pickle.loads(reply)
+
+    def _flush(self) -> None:
+        self._is_urgent = True
+        self._changed.notify_all()
+        self._changed.wait_for(lambda: not self._is_urgent or self._is_closed)
+        if self._is_closed:
+            raise _Dismissed
+
+    def exchange(self, reply: bytes | None) -> bytes:
+        with self._changed:
+            self._reply = reply or self._reply
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: self._is_urgent, _SECONDS_BETWEEN_BATCHES)
+            batch, self._messages, self._is_urgent = self._messages.getvalue(), io.BytesIO(), False
+            self._changed.notify_all()
+            return batch
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+
+
+class _MailLink:
+    """One task's `Link`. Frames are fetched a batch at a time."""
+
+    def __init__(self, mailbox: _Mailbox) -> None:
+        self.mailbox = mailbox
+        self._ahead: dict[tuple[int, Part | None, int], deque[Frame | None]] = {}
+
+    def send(self, frame: Frame) -> None:
+        self.mailbox.tell("send", frame)
+
+    def fetch(self, channel: int, part: Part | None, index: int) -> Frame | None:
+        frames = self._ahead.pop((channel, part, index), None) or deque(self.mailbox.ask("fetch", channel, part, index))
+        if len(frames) > 1:
+            self._ahead[channel, part, index + 1] = frames
+        return frames.popleft()
+
+    def restart(self) -> None:
+        self._ahead.clear()
+        self.mailbox.tell("restart")
+
+    def report(self, status: Status) -> None:
+        self.mailbox.tell("report", status)
+
+    def log(self, level: int, message: str) -> None:
+        self.mailbox.tell("log", level, message)
+
+
+def _serve(mailbox: _Mailbox, memory_limit: int | None) -> None:
+    # Past Python's own limit, ijson would crash the process. The rest of `tune_process` is not ours to do here.
+    sys.set_int_max_str_digits(0)
+    with suppress(_Dismissed):
+        try:
+            with closing(_worker(mailbox.hear(), memory_limit)) as worker:
+                _run_tasks(worker, mailbox)
+        except Exception as error:  # Most likely, a package that the plan needs is not installed here.
+            mailbox.ask("failed", f"{type(error).__name__}: {error}")
+
+
+def _worker(job: Job, memory_limit: int | None) -> Worker:
+    allowance = job.allowance
+    if memory_limit:  # Dask pauses and then kills a worker that nears its own limit.
+        allowance = structs.replace(allowance, share=min(allowance.share, memory_limit // 2))
+    return Worker(job, Arbitrator(allowance, above_start=True))
+
+
+def _run_tasks(worker: Worker, mailbox: _Mailbox) -> None:
+    task = mailbox.ask("ready")
+    while True:
+        outcome = worker.run(task, _MailLink(mailbox))
+        if outcome.error and (fault := first_unreadable(piece.file for piece in task.pieces)):
+            mailbox.tell("unreadable", *fault)
+        task = mailbox.ask("done", outcome)
+
+
+def first_unreadable(files: Iterable[InputFile]) -> tuple[InputFile, ClinkerError] | None:
+    """Of the files that discovery found, the first that this process does not see as it did."""
+    for file in files:
+        try:
+            if file.location:
+                with open_input(file, ignore_reads, as_stored=True) as stream:
+                    stream.read(1)
+        except ClinkerError as error:
+            return file, error
+    return None
