@@ -14,9 +14,9 @@ import msgspec
 
 from clinker.diagnostics import RecordError, Report, shown
 from clinker.documents import Row
-from clinker.formats.nested import dotted
 from clinker.formats.flat_writer import FlatWriter, RecordEncoder, encoded
 from clinker.formats.framing import Sections
+from clinker.formats.nested import dotted
 from clinker.formats.settings import WriteOptions, WriteSettings
 from clinker.formats.writing import Arriving, Fragments, Layout
 from clinker.values import JsonNumber, Type, cell_text, cell_texts

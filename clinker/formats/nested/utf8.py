@@ -37,7 +37,7 @@ class Utf8File:
         return None if name.startswith(("utf-16", "utf-32")) else name
 
     def whole(self) -> bytes | None:
-        """All of a small file. None for a large one, or for one with an error, which streaming will meet in its turn."""
+        """All of a small file. None for a large one, or for an error, which streaming will meet in its turn."""
         try:
             return None if self._small is None else b"".join(self.chunks())
         except DataError:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from clinker.diagnostics import RecordError, Report, shown
 from clinker.documents import Row
-from clinker.formats.nested import dotted
 from clinker.formats.flat_writer import FlatWriter, RecordEncoder
 from clinker.formats.framing import Sections
+from clinker.formats.nested import dotted
 from clinker.formats.settings import JoinValues, WriteOptions, WriteSettings
 from clinker.formats.writing import Arriving, Fragments, Layout
 from clinker.formats.xml.names import is_name
