@@ -6,6 +6,7 @@ those are still what discovery saw. So nothing that a reader gets can come from 
 
 import io
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
@@ -106,8 +107,8 @@ def _members(name: str, stream: BinaryIO) -> list[tuple[str, Member]]:
         return archives.list_tar(content, method)
 
 
-def _member(file: InputFile, member: Member, stored: "_LocalFile | _RemoteFile", on_read: OnRead) -> ReadAt:
-    archive = stored.read_at
+def _member(file: InputFile, member: Member, stored: "_StoredFile", on_read: OnRead) -> ReadAt:
+    archive: ReadAt = stored.read_at
     if member.crc is not None:
         start = archives.zip_data_start(archive, member)
         stored.end = start + member.size
@@ -147,7 +148,7 @@ def _named(file: InputFile, read_at: ReadAt) -> ReadAt:
     return read
 
 
-class _StoredFile:
+class _StoredFile(ABC):
     def __init__(self, file: InputFile) -> None:
         self.file = file
         self.size = file.facts.size if file.facts else file.size
@@ -156,6 +157,16 @@ class _StoredFile:
         # Where reading ahead stops.
         self.end = self.size
 
+    @abstractmethod
+    def read_at(self, offset: int, size: int) -> bytes: ...
+
+    @abstractmethod
+    def verify(self) -> None:
+        """Raise E432 unless the file is still as it was found."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
     def compare(self, size: int, version: int | str | None) -> None:
         if size != self.size or self.version not in (None, version):
             raise self.gone("changed")
@@ -163,9 +174,6 @@ class _StoredFile:
     def gone(self, how: str) -> ResourceError:
         hint = "run again once it is complete; have senders write under another name, and then rename"
         return ResourceError("E432", f"{self.file.name} {how} during the run", hint)
-
-    def close(self) -> None:
-        pass
 
 
 class _LocalFile(_StoredFile):
@@ -236,3 +244,6 @@ class _RemoteFile(_StoredFile):
         if facts is None:
             raise self.gone("vanished")
         self.compare(facts.size, facts.version)
+
+    def close(self) -> None:
+        self._held = b""

@@ -211,13 +211,14 @@ class Staging:
         file.rest()
         with file.path.open("rb") as staged, ExitStack() as exits:
             if file.name != STANDARD_OUTPUT:
-                return shutil.copyfileobj(staged, exits.enter_context((self.base / file.name).open("wb")))
+                shutil.copyfileobj(staged, exits.enter_context((self.base / file.name).open("wb")))
+                return
             sys.stdout.flush()
             if hasattr(sys.stdout, "buffer"):
                 shutil.copyfileobj(staged, sys.stdout.buffer)
             else:  # A notebook's.
                 sys.stdout.writelines(line.decode(errors="replace") for line in staged)
-            return sys.stdout.flush()
+            sys.stdout.flush()
 
     def _rename(self, file: StagedFile) -> None:
         if file.destination.if_exists == "overwrite":

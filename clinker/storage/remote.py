@@ -45,8 +45,9 @@ def public_name(name: str) -> str:
     """A path or URL without the parts that may be credentials."""
     if not is_url(name):
         return name
-    name = re.sub(r"://[^/:]*:[^/]*@", "://", name)
-    return name.partition("?")[0] if is_web(name) else name
+    if is_web(name):
+        return re.sub(r"://[^/]*@", "://", name.partition("?")[0])
+    return re.sub(r"://[^/:]*:[^/]*@", "://", name)  # Without a password it may be a container's name.
 
 
 @contextmanager

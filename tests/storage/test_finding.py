@@ -2,11 +2,11 @@ import os
 import time
 
 import pytest
+from support import write_files
 
 from clinker.diagnostics import ConfigError, Report
 from clinker.storage.finding import FileMatcher, check_matcher, find_files
 from clinker.storage.matcher import Listing
-from support import write_files
 
 TREE = ["in/.hidden.csv", "in/a/z.csv", "in/a-b.csv", "in/f10.csv", "in/f2.csv", "in/f[2].csv", "in/x.txt", "top.csv"]
 

@@ -12,13 +12,13 @@ import uuid
 import zipfile
 
 import pytest
+from support import run_command, run_here, write_files, x12
 
 from clinker.diagnostics import ConfigError, DataError, Report, ResourceError
 from clinker.storage import remote
 from clinker.storage.finding import FileMatcher, find_files
 from clinker.storage.opening import ignore_reads, open_input
 from clinker.storage.publishing import Destination, Staging
-from support import run_command, run_here, write_files, x12
 
 SECRET = "not-a-real-secret"
 

@@ -9,12 +9,12 @@ import tarfile
 import zipfile
 
 import pytest
+from support import csv_rows, run_command, run_here, write_files, x12
 
 from clinker.diagnostics import DataError, Report, ResourceError
 from clinker.storage import archives
 from clinker.storage.finding import FileMatcher, find_files
 from clinker.storage.opening import ignore_reads, open_input
-from support import csv_rows, run_command, run_here, write_files, x12
 
 CONTENT = random.Random(1).randbytes(200_000) + b"x" * 600_000
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lambda data: lzma.compress(data, preset=0)}

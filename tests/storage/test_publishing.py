@@ -2,10 +2,10 @@ import os
 import stat
 
 import pytest
+from support import write_files
 
 from clinker.diagnostics import ConfigError
 from clinker.storage.publishing import Destination, Staging
-from support import write_files
 
 
 def staged(staging, name, data=b"new", **keys):

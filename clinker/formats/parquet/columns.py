@@ -50,6 +50,10 @@ class Stored(Struct):
         name = f"decimal({self.precision}, {self.scale})" if self.kind == Type.DECIMAL else str(self.kind)
         return f"list of {name}" if self.is_list else name
 
+    @property
+    def unit(self) -> Decimal:
+        return Decimal((0, (1,), -self.scale))
+
     def convert(self, value: Any) -> Any:
         """Raises `RecordError` for a value that would change."""
         if value is None and self.required:
@@ -92,7 +96,7 @@ def _float(number: Any, _: Stored) -> float | None:
 
 def _decimal(number: Any, column: Stored) -> Decimal | None:
     exact = _exact(number)
-    fitted = decimal.Context(column.precision, traps=[]).quantize(exact, Decimal((0, (1,), -column.scale)))
+    fitted = decimal.Context(column.precision, traps=[]).quantize(exact, column.unit)
     return fitted if fitted == exact else None
 
 

@@ -4,6 +4,7 @@ Encoded row groups cannot be joined, so one process writes each file: a worker w
 else the coordinator, from batches that the workers have converted.
 """
 
+import decimal
 import io
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,7 +32,7 @@ _TYPES = {
     Type.DATE: pa.date32(),
     Type.DATE_TIME: pa.timestamp("us"),
 }
-_REFUSALS = (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError, UnicodeError)
+_REFUSALS = (pa.ArrowInvalid, pa.ArrowTypeError, ArithmeticError, UnicodeError)
 
 
 def _field(column: Stored) -> Any:
@@ -151,11 +152,18 @@ class ParquetEncoder:
         return pa.RecordBatch.from_arrays(arrays, schema=self.schema)
 
 
+def _rescaled(column: Stored, values: Sequence[Any]) -> list[Any]:
+    """pyarrow's own rescaling gives zero, and no error, for a decimal with over 38 places too many."""
+    quantize = decimal.Context(column.precision, traps=[decimal.Inexact, decimal.InvalidOperation]).quantize
+    unit = column.unit
+    return [None if value is None else quantize(value, unit) for value in values]
+
+
 def _array(column: Stored, kind: Any, values: Sequence[Any]) -> Any:
     if column.is_exact:
-        # pyarrow would turn 1.5 into 1, but refuses to change a value that is of the column's own kind.
+        # pyarrow would turn 1.5 into 1, so only a value of the column's own kind may go to it unchecked.
         with suppress(*_REFUSALS):
-            return pa.array(values, kind)
+            return pa.array(_rescaled(column, values) if column.kind == Type.DECIMAL else values, kind)
     try:
         return pa.array(list(map(column.convert, values)), kind)
     except RecordError as error:
