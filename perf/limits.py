@@ -18,7 +18,8 @@ from typing import Any
 
 from measuring import CLINKER, Usage, watch
 
-ISA = f"ISA*00*{'':10}*00*{'':10}*ZZ*{'A':15}*ZZ*{'B':15}*260105*0930*^*00501*000000001*0*T*:~GS*HC*A*B*20260105*0930*1*X*5~"
+ISA = f"ISA*00*{'':10}*00*{'':10}*ZZ*{'A':15}*ZZ*{'B':15}*260105*0930*^*00501*000000001*0*T*:~"
+ISA += "GS*HC*A*B*20260105*0930*1*X*5~"
 NOTE = "a note of some ordinary length that pads this record out to about a hundred and twenty bytes"
 LIMITED = ("--workers=2", "--memory-limit=256M")
 
