@@ -5,6 +5,7 @@ import click
 from clinker.api import Pipeline
 from clinker.diagnostics import ConfigError
 from clinker.plan.model import Plan
+from clinker.storage.remote import public_name
 
 
 @click.command("check")
@@ -30,7 +31,7 @@ def print_outputs(plan: Plan) -> None:
         click.echo(str(warning), err=True)
     for name, output in plan.outputs.items():
         layout = output.writer.layout
-        click.echo(f"output '{name}' ({output.config.type}) -> {output.config.path}")
+        click.echo(f"output '{name}' ({output.config.type}) -> {public_name(output.config.path)}")
         columns = [*layout.columns, *((column, "as computed") for column in layout.emitted or ())]
         width = max((len(column) for column, _ in columns), default=0)
         for column, kinds in columns:
