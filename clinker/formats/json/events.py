@@ -51,12 +51,14 @@ class Events:
         # The containers that are open at the end of the latest block.
         self._open: list[str] = []
         self._block = b""
+        # Where the latest block started, if that was one string of several chunks.
+        self._string_start = ""
         self._unread: Iterator[Event] = iter(())
         self._is_skipping = False
 
     def where(self) -> str:
         """The position of the event that was read last."""
-        return self._where_token(max(len(self._found) - length_hint(self._unread) - 1, 0))
+        return self._string_start or self._where_token(max(len(self._found) - length_hint(self._unread) - 1, 0))
 
     def members(self) -> Iterator[tuple[Any, Event]]:
         """In an object: each key, and the first event of its value, which the caller must read or skip."""
@@ -101,7 +103,7 @@ class Events:
             inside = self._open[-1] if self._open and self._block.endswith(b",") else None
             block = self._blocks.next(at_item=inside == ARRAY)
             self.blocks_read += 1
-            self._block = block or b""
+            self._block, self._string_start = block or b"", "" if block is not None else self._blocks.where()
             self._found.clear()
             error = None
             if block is None:

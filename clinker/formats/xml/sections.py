@@ -1,7 +1,6 @@
 """Taking `$doc` sections from a growing tree. Only the elements of fields that are read are ever held."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 from clinker.formats.nested.flattening import Fields, as_value
@@ -76,14 +75,20 @@ class Sections:
                     self._keep(goal, node, self._value(node, goal.kinds) if goal.is_here else attributes[goal.rest])
         elif any(goal.is_here for goal in fields):
             return  # It is held whole, and all within it is visited once it is complete.
-        inside = cache(partial(_inside, goals))  # The children are often thousands of records of one name.
-        for child in node:
-            if inner := inside(self.elements.name(child)):
-                self._visit(child, inner, is_complete or is_followed(child))
+        if not all(goal.is_here for goal in goals):
+            self._visit_children(node, goals, is_complete)
         for goal in goals:
             if is_complete and goal.is_here and goal.field is None:
                 self._size -= sum(map(weight, self.found.get(goal.section, {}).values()))
                 self.found[goal.section] = self._unfinished.pop(goal.section, {})
+
+    def _visit_children(self, node: Node, goals: list[Goal], is_complete: bool) -> None:
+        inside: dict[str, list[Goal]] = {}  # The children are often thousands of records of one name.
+        for child in node:
+            if (name := self.elements.name(child)) not in inside:
+                inside[name] = _inside(goals, name)
+            if inside[name]:
+                self._visit(child, inside[name], is_complete or is_followed(child))
 
     def _value(self, node: Node, kinds: Type) -> Any:
         if kinds & (Type.ARRAY | Type.MAP):
