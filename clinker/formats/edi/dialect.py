@@ -13,13 +13,19 @@ from typing import Any, cast
 from msgspec import Struct
 
 BLANKS = " \t\r\n"
+# Enough segments to judge what share of a file is wanted. A guess.
+_FAIR_SAMPLE = 100
 
 
 def any_tag(tags: Iterable[str]) -> str:
-    """A pattern for any of the tags. Grouping them by first letter lets `re` turn most segments down at once."""
-    groups = groupby(sorted(tags), key=lambda tag: tag[:1])
-    branches = (f"{re.escape(first)}(?:{'|'.join(re.escape(tag[1:]) for tag in group)})" for first, group in groups)
-    return f"(?:{'|'.join(branches) or '(?!)'})"
+    """A pattern for any of the tags."""
+    return f"(?:{'|'.join(_branches(tags)) or '(?!)'})"
+
+
+def _branches(tags: Iterable[str], rest: str = "") -> Iterator[str]:
+    """Alternatives that each start with a letter of their own, which lets `re` turn most segments down at once."""
+    for first, group in groupby(sorted(tags), key=lambda tag: tag[:1]):
+        yield f"{re.escape(first)}(?:{'|'.join(re.escape(tag[1:]) for tag in group)}){rest}"
 
 
 class Dialect:
@@ -39,11 +45,11 @@ class Dialect:
         # An indented or empty segment is caught in the same pass as the control segments, at next to no cost.
         self._untidy = frozenset({*blanks, self.terminator})
         untidy = "|".join(map(re.escape, sorted(self._untidy)))
-        self._controls = re.compile(f"{end}({any_tag(controls)}{rest}|{untidy})")
+        self._controls = re.compile(f"{end}({'|'.join([*_branches(controls, rest), untidy])})")
         self._gaps = re.compile(f"{end}(?:{untidy})+")
         self.release: str = wire.get("release", "")
         self._wanted = None if wanted is None else re.compile(f"{end}({any_tag(wanted)}{rest})")
-        self._is_untidy = False
+        self._is_untidy = self._wants_most = False
 
     def window_end(self, data: bytes, start: int, stop: int) -> int:
         """The index after the last terminator in `data[start:stop]`; -1 if there is none."""
@@ -109,6 +115,27 @@ class Dialect:
         ]
         ends = list(accumulate(map(len, found), initial=0))
         return zip([rows[start:end] for start, end in pairwise(ends)], positions, strict=True)
+
+    def give_wire_rows(self) -> None:
+        """From now on rows keep their escapes, and a batch is an iterator that splits each segment as it is taken.
+
+        It may hold segments that are not wanted, and may be empty.
+        """
+        vars(self).update(rows=self._wire_rows, batches=self._wire_batches)
+
+    def _wire_rows(self, run: str) -> Iterator[list[str]]:
+        if self._wants_most:
+            self._wanted = None  # Splitting the few others costs less than searching.
+        segments = self.segments(run)
+        if self._wanted and len(segments) > _FAIR_SAMPLE:
+            self._wants_most = 2 * len(segments) > run.count(self.terminator)
+        if self.release and self.release in run:
+            return map(self.wire_elements, segments)
+        return map(str.split, segments, repeat(self.separator))
+
+    def _wire_batches(self, runs: list[str], befores: list[int]) -> Iterator[tuple[Any, Any]]:
+        for run, (before, after) in zip(runs, pairwise(befores), strict=True):
+            yield self._wire_rows(run), self.positions(run, before, after - before)
 
     def raw_segments(self, window: bytes) -> Iterator[re.Match[bytes]]:
         """The segments of a window as they stand in the file, terminators and blank ones included."""

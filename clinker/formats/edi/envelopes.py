@@ -25,6 +25,8 @@ class Tier(Struct, frozen=True):
     optional: bool = False
     # Whether the trailer may leave its count blank.
     count_optional: bool = False
+    # The header's element that says what type of set it opens.
+    type_position: int = 0
 
 
 class EnvelopeError(Exception):

@@ -156,7 +156,7 @@ class InterchangeEncoder:
         assert parent
         wire = writer.own_header(level, tier)
         values = [*writer.header_values(tier, wire, {}, writer.own_dialect(level)), "", ""][: max(3, len(wire))]
-        at = writer.type_position
+        at = tier.type_position
         if own_values is not None:
             values[at] = values[at] or [tier.header, *own_values, "", ""][at]
             if len(own_values) > 2 or (3 in self.columns.given and any(values[3:])):

@@ -43,6 +43,8 @@ class InterchangeScan:
     def interchange(self, place: Place) -> int:
         """Read the interchange at a place, and return the offset after it."""
         self.place, self.segment = place, 1
+        if place.ordinal == 2:
+            self.windows.stop_after(self.reader.tiers[0].trailer)
         self.checker = EnvelopeChecker(self.reader.tiers, self.reader.options.check_trailers, self._warn)
         try:
             self.dialect, header, offset = self.reader.read_header(self.stream, place.offset, self.encoding)
@@ -83,8 +85,6 @@ class InterchangeScan:
             return offset + len(window)
         if self.level:
             self.windows.stop_before(self.reader.binary_tags)
-        else:
-            self.windows.stop_after(self.reader.tiers[0].trailer)
         taken = dialect.offset_after(window, self.segment - first)
         if not taken:
             self.segment += 1
@@ -143,7 +143,8 @@ class InterchangeScan:
         """
         headers, runs, befores = self._sound_sets(parts, index)
         place, parent, push, wire = self.place, self.level, self.push, self.dialect.wire
-        open_level, close_level, constants = self.receiver.open, self.receiver.close, self.reader.constants
+        open_level, close_level, tier = self.receiver.open, self.receiver.close, self.reader.tiers[-1]
+        reference_at, type_at = tier.control or 0, tier.type_position
         read_sections, first, records = self.section_readers[-1], self.segment, place.records
         batches = self.dialect.batches(runs, befores) if push else repeat(([], ()))
         for number, (header, (rows, positions)) in enumerate(zip(headers, batches, strict=False), 1):
@@ -151,7 +152,8 @@ class InterchangeScan:
             if read_sections:
                 self.segment = first + place.records - records + number
                 sections = read_sections(header, self._where())
-            level = Level(SET, place, sections, parent, constants(header), header, wire)
+            constants = header[reference_at] or None, header[type_at] or None
+            level = Level(SET, place, sections, parent, constants, header, wire)
             open_level(level)
             if push and rows:
                 push(level, rows, positions)
@@ -170,7 +172,7 @@ class InterchangeScan:
         for at in range(index + 1, len(parts) - 3, 4):
             segment, run = parts[at], parts[at + 1]
             header, count = segment.split(separator), run.count(terminator) + 1
-            if parts[at - 1] or header[0] != tag or len(header) <= control or (release and release in segment):
+            if parts[at - 1] or header[0] != tag or len(header) < 3 or (release and release in segment):
                 break
             if parts[at + 2] != f"{closing}{count + 1}{separator}{header[control]}":
                 break
@@ -196,7 +198,8 @@ class InterchangeScan:
         read_sections = self.section_readers[depth]
         sections = read_sections(elements, self._where()) if read_sections else {}
         header = self.dialect.wire_elements(segment)
-        constants = reader.constants(elements) if tier.kind == SET else ()
+        positions = (tier.control or 0, tier.type_position) if tier.kind == SET else ()
+        constants = tuple([*elements, "", ""][at] or None for at in positions)
         self.level = Level(tier.kind, self.place, sections, self.level, constants, header, self.dialect.wire)
         # The number of the segment that opened the set, or 0 outside any.
         self.in_set = self.segment if tier.kind == SET else 0

@@ -32,8 +32,7 @@ class InterchangeWriter(EdiWriter):
     tiers: ClassVar[tuple[Tier, ...]]
     # The columns for a segment's tag, its set's reference and type, and perhaps its group's reference.
     named_columns: ClassVar[tuple[str, ...]]
-    # Where a set's header has its type, and the option that gives a default.
-    type_position: ClassVar[int]
+    # The option that gives a set's type where its records do not.
     type_option: ClassVar[str]
     # The width of the reference of a set that is given none.
     reference_width: ClassVar[int] = 1

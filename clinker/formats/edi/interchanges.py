@@ -3,7 +3,6 @@
 import codecs
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
 from typing import Annotated, Any, BinaryIO, ClassVar, cast
 
 from msgspec import Meta
@@ -51,10 +50,6 @@ class InterchangeReader(SegmentReader):
     def read_header(self, stream: ByteStream, offset: int, encoding: str | None) -> tuple[Dialect, str, int]:
         """The dialect of the interchange at `offset`, its header segment, and the offset after that."""
 
-    @abstractmethod
-    def constants(self, header: list[str]) -> Sequence[str | None]:
-        """The values of `level_columns`, from a set's header."""
-
     def control_of(self, tier: Tier, header: list[str]) -> str:
         return header[tier.control] if tier.control is not None and tier.control < len(header) else ""
 
@@ -71,6 +66,8 @@ class InterchangeReader(SegmentReader):
             if len(self._dialects) >= _DIALECTS_KEPT:
                 self._dialects.clear()
             self._dialects[key] = self.new_dialect(wire)
+            if self.needs.wire_rows:
+                self._dialects[key].give_wire_rows()
         return self._dialects[key]
 
     def read_binary(self, stream: ByteStream, offset: int, dialect: Dialect) -> tuple[list[str], int] | None:

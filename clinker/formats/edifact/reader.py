@@ -5,7 +5,6 @@ found in the raw bytes, since nothing can be decoded before that.
 """
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from clinker.diagnostics import Report
@@ -43,11 +42,6 @@ class EdifactReader(InterchangeReader):
         self.declare_sections("UNB", report)
         self.supply_section("functional_group", "UNG")
         self.supply_section("transaction_set", "UNH")
-
-    def constants(self, header: list[str]) -> Sequence[str | None]:
-        if len(header) < 3:
-            header = [*header, "", ""]
-        return header[1] or None, header[2] or None
 
     def control_of(self, tier: Tier, header: list[str]) -> str:
         if tier.kind == DOCUMENT:

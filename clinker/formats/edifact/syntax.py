@@ -9,7 +9,7 @@ from clinker.formats.edi.envelopes import Tier
 TIERS = (
     Tier(DOCUMENT, "UNB", "UNZ", "interchange", control=5),
     Tier(GROUP, "UNG", "UNE", "functional group", control=5, optional=True),
-    Tier(SET, "UNH", "UNT", "message", control=1),
+    Tier(SET, "UNH", "UNT", "message", control=1, type_position=2),
 )
 
 # In the order that a UNA gives them. A blank there is "" here: the interchange has no such character.

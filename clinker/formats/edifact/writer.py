@@ -33,7 +33,6 @@ class EdifactWriter(InterchangeWriter):
     format = "edifact"
     tiers = TIERS
     named_columns = ("seg_id", "msg_ref", "msg_type")
-    type_position = 2
     type_option = "message_type"
     service_tags = ("UNA",)
 

@@ -6,7 +6,6 @@ length, can hold a delimiter.
 """
 
 import re
-from collections.abc import Sequence
 
 from clinker.diagnostics import Report
 from clinker.formats.bytestream import ByteStream
@@ -60,11 +59,6 @@ class X12Reader(InterchangeReader):
                 self.declare_section(str(section.name), tag, section.fields, report, declared=False)
             else:
                 self.supply_section(default_name, tag)
-
-    def constants(self, header: list[str]) -> Sequence[str | None]:
-        if len(header) < 3:
-            header = [*header, "", ""]
-        return header[2] or None, header[1] or None
 
     def read_header(self, stream: ByteStream, offset: int, encoding: str | None) -> tuple[Dialect, str, int]:
         encoding, raw = encoding or "utf-8", stream.peek(offset, _LONGEST_ISA)

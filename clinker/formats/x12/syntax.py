@@ -6,7 +6,7 @@ from clinker.formats.edi.envelopes import Tier
 TIERS = (
     Tier(DOCUMENT, "ISA", "IEA", "interchange", control=13),
     Tier(GROUP, "GS", "GE", "functional group", control=6),
-    Tier(SET, "ST", "SE", "transaction set", control=2),
+    Tier(SET, "ST", "SE", "transaction set", control=2, type_position=1),
 )
 
 # Their last element is a payload, and the one before it the payload's length in bytes.

@@ -30,7 +30,6 @@ class X12Writer(InterchangeWriter):
     format = "x12"
     tiers = TIERS
     named_columns = ("seg_id", "set_ref", "set_type", "group_ref")
-    type_position = 1
     type_option = "set_type"
     reference_width = 4
     binary_tags = BINARY_TAGS
