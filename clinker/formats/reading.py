@@ -80,6 +80,8 @@ class Needs(Struct):
     tags: frozenset[str] | None = None
     extras: bool = False
     wire: bool = False
+    # For a reader that wraps a segment reader: see `Dialect.give_wire_rows`.
+    wire_rows: bool = False
     # The names that the pipeline uses on an open table.
     named: set[str] = field(default_factory=set)
 

@@ -59,6 +59,8 @@ class Hl7Reader(SegmentReader):
             tags, split = self.needs.tags, self.splits.segments
             wanted = None if tags is None or None in split else tags.union(filter(None, split))
             self._dialects[notation, characters] = Hl7Dialect(notation, characters, wanted, self.splits)
+            if self.needs.wire_rows:
+                self._dialects[notation, characters].give_wire_rows()
         return self._dialects[notation, characters]
 
     def can_cut(self, head: bytes) -> bool:

@@ -79,17 +79,17 @@ class LoopTracer:
         each answer. A segment that has no place raises `DataError` (E385), to which the caller adds the position.
         """
         host = _Host(syntax_of(dialect), [])
-        segments = (host.syntax.segments([row]) for row in rows)
-        batches = ((one, (number,), enumerate(one)) for number, one in enumerate(segments, 1))
-        first = next(batches)
-        function = self._choose(first[0][0], host.syntax)
+        segments = enumerate(rows, 1)
+        header = host.syntax.header(next(segments)[1])
+        function = self._choose(header, host.syntax)
         if function is None:
-            yield from ("" for _ in chain([first], batches))
+            yield from ("" for _ in chain([header], segments))
             return
-        walk = function(host, *first)
+        walk = function(host, 1, header, iter(()))
         try:
             yield next(walk)
-            yield from map(walk.send, batches)
+            for segment in segments:
+                yield walk.send(iter([segment]))
         except StructureError as error:
             raise DataError("E385", error.message, error.hint) from None
 

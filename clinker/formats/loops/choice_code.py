@@ -9,9 +9,6 @@ from clinker.formats.loops.model import Condition, Loop, Match, Position
 from clinker.formats.loops.standards import LEVEL, LEVEL_CODE
 from clinker.formats.loops.value_code import Lines, ValueCode, all_of, cases
 
-# The segment in hand, and its mark.
-HERE = "row, (positions, index)"
-
 
 class Structure(Struct):
     """A top loop, and the tags that are structural in its messages."""
@@ -67,9 +64,8 @@ class Choice:
                 continue
             # The tests of `ORC+OBR[...]` are on the OBR, which is still to come.
             tests.append(all_of(f"ahead[0] == {loop.match.tag!r}", self.values.test(loop.match, "ahead")))
-            arguments = f"(rows, positions, segments), index, {sorted(self.structural)!r}, {self.label}"
-            call = f"{self.use(runtime.look_ahead)}({arguments})"
-            prelude = [f"ahead, (rows, positions, segments), index = yield from {call}"]
+            call = f"{self.use(runtime.look_ahead)}(segments, {sorted(self.structural)!r}, {self.label})"
+            prelude = [f"ahead, segments = yield from {call}"]
         return prelude + cases(self._options(routes, tests, [""] * len(routes)))
 
     def _levels(self, routes: list[_Route]) -> tuple[str, Lines]:
@@ -135,4 +131,4 @@ class Choice:
         return [f"to = {self.targets.index((child, is_live))}"]
 
     def _raise(self, error: Callable[..., Exception]) -> Lines:
-        return [f"raise {self.use(error)}({HERE}, {str(self.parent.text)!r})"]
+        return [f"raise {self.use(error)}(row, mark, {str(self.parent.text)!r})"]

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from clinker.cxl.emitter import Module
 from clinker.formats.loops import runtime
-from clinker.formats.loops.choice_code import HERE, Choice, Structure
+from clinker.formats.loops.choice_code import Choice, Structure
 from clinker.formats.loops.model import Condition, Loop, Match, Position
 from clinker.formats.loops.row_code import Phases, RowCode
 from clinker.formats.loops.standards import LEVEL, PLAIN_IN_LEVELS, Standard
@@ -22,7 +22,7 @@ from clinker.formats.reading import Table
 
 class Program(Struct):
     source: str
-    # The only segments that it needs to be given.
+    # It ignores the segments with other tags.
     tags: frozenset[str]
 
     def load(self) -> runtime.Choose:
@@ -42,7 +42,7 @@ def compile_map(tops: list[Loop], standard: Standard, tables: Mapping[str, Table
     for top in tops:
         for match, fences in _variants(top, standard):
             name, writer = module.fresh(top.name), _Writer(rows, top, fences)
-            functions += ["", "", *block(f"def {name}(host, rows, positions, segments)", writer.function())]
+            functions += ["", "", *block(f"def {name}(host, mark, row, segments)", writer.function())]
             choices.append((values.test(match), [f"return {name}"]))
             tags |= writer.tags
     choose = block("def choose(row, syntax)", ["R, C, S, E = syntax.marks", *cases(choices), "return None"])
@@ -97,7 +97,6 @@ class _Writer:
             "syntax, seen = host.syntax, host.seen",
             "R, C, S, E = syntax.marks",
             *(f"{self.rows.adder(table)} = host.rows[{table!r}].append" for table in self.rows.tables),
-            "index, row = next(segments)",
             *self._loop(self.top, _Place()),
             "yield ''",
         ]
@@ -118,7 +117,7 @@ class _Writer:
             reading, code.close = cases([(present, reading), ("", code.absent)]), when(present, code.close)
         children = self._children(loop, place)
         if loop is self.top:
-            children.append(f"if tag != {runtime.END!r}: raise {self.use(runtime.misplaced)}({HERE})")
+            children.append(f"if tag != {runtime.END!r}: raise {self.use(runtime.misplaced)}(row, mark)")
         return [
             f"# {str(loop.text)!r}{'' if place.is_live else ', followed but not read'}",
             *reading,
@@ -157,11 +156,14 @@ class _Writer:
             else:
                 lines = [f"{choice.last} = None"] * choice.checks_order + self._undeclared_level(parent)
             bodies.append((f"to == {number}" if number < len(choice.targets) - 1 else "", lines))
+        (condition, choosing), *others = branches
+        if choosing == ["to = 0"] and not others:
+            return block(f"while {condition}", cases(bodies))
         body = cases([*branches, ("", ["break"])]) + cases(bodies)
         return [f"{choice.last} = None"] * choice.checks_order + block("while True", body)
 
     def _undeclared_level(self, parent: Loop) -> Lines:
-        opening = f"{self.use(runtime.open_undeclared)}({self.variable(parent, 'ids')}, {HERE})"
+        opening = f"{self.use(runtime.open_undeclared)}({self.variable(parent, 'ids')}, row, mark)"
         return [
             "# a level that is not declared",
             opening,
@@ -173,5 +175,5 @@ class _Writer:
 def _scan(branches: list[tuple[str, Lines]], stops: frozenset[str], label: str) -> Lines:
     """Go through the segments, across batches, until one has a tag of `stops`."""
     segment = ["tag = row[0]", *cases([*branches, (is_one_of("tag", stops), ["break"])])]
-    wait = [f"rows, positions, segments = yield {label}", "continue"]
-    return block("while True", [*block("for index, row in segments", segment), *block("else", wait), "break"])
+    wait = [f"segments = yield {label}", "continue"]
+    return block("while True", [*block("for mark, row in segments", segment), *block("else", wait), "break"])

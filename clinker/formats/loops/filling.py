@@ -1,7 +1,7 @@
 """Filling the tables from one file: the receiver that stands between a segment reader and the engine."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import Any, overload
 
@@ -10,7 +10,7 @@ from msgspec import Struct
 from clinker.diagnostics import DataError, RecordError
 from clinker.documents import DOCUMENT, Level, Place
 from clinker.formats.loops.model import Match, Position
-from clinker.formats.loops.runtime import END, Choose, Mark, StructureError, Values, Walk, position_at
+from clinker.formats.loops.runtime import END, Batch, Choose, Mark, StructureError, Values, Walk, marked, position_at
 from clinker.formats.loops.standards import Standard
 from clinker.formats.loops.syntax import Segment, Syntax, syntax_of
 from clinker.formats.reading import BODY, Input, PushRows, Receiver
@@ -18,7 +18,7 @@ from clinker.formats.reading import BODY, Input, PushRows, Receiver
 MOST_SKIPPED_TYPES = 50
 _LONGEST_TYPE = 20
 _ID_BYTES = 12
-_LAST = [[END]]
+_LAST = [(0, [END])]
 
 
 class Compiled(Struct):
@@ -61,7 +61,7 @@ class Filler:
     def close(self, level: Level) -> None:
         if level is self._level:
             if self._walk:
-                self._advance(self._walk, (_LAST, (0,), enumerate(_LAST)))
+                self._advance(self._walk, iter(_LAST))
             self._end_message()
         if not self._error:
             self.receiver.close(level)
@@ -73,23 +73,23 @@ class Filler:
         error, self._error = self._error or error, None
         self.receiver.fault(error, place)
 
-    def _push(self, level: Level, rows: list[Any], positions: Sequence[int]) -> None:
-        if self._error or (level is self._level and not self._walk):
-            return
-        segments = self.syntax.segments(rows)
-        batch = segments, positions, enumerate(segments)
+    def _push(self, level: Level, rows: Iterable[Any], positions: Sequence[int]) -> None:
         if self._walk:
-            # Only now, so that the rows of a message that is one batch go on together.
+            # Not before, so that the rows of a message that is one batch go on together.
             self._flush()
-            self._advance(self._walk, batch)
+            self._advance(self._walk, marked(rows, positions))
+        elif level is not self._level and not self._error:
+            self._begin_message(level, marked(rows, positions))
+
+    def _begin_message(self, level: Level, batch: Batch) -> None:
+        self._start, header = next(batch)
+        self._level, self._header, self._id = level, self.syntax.header(header), ""
+        self._number += 1
+        if function := self.compiled.choose(self._header, self.syntax):
+            self._walk = function(self, self._start, self._header, batch)
+            self._advance(self._walk, None)
         else:
-            self._level, self._header, self._first, self._id = level, segments[0], positions, ""
-            self._number += 1
-            if function := self.compiled.choose(self._header, self.syntax):
-                self._walk = function(self, *batch)
-                self._advance(self._walk, None)
-            else:
-                self._skip()
+            self._skip()
 
     def _advance(self, walk: Walk, batch: Any) -> None:
         try:
@@ -138,11 +138,11 @@ class Filler:
     def key(self, mark: Mark) -> str:
         if not self._id:
             assert self._level
-            self._before = self._first[0] - 1
+            self._before = position_at(self._start) - 1
             # An interchange's offset and a message's number in it say where the message is.
             identity = self.path, self._level.place.offset, self._number, self._level.document.header, self._header
             self._id = blake2b(json.dumps(identity).encode(), digest_size=_ID_BYTES).hexdigest()
-        return f"{self._id}-{mark[0][mark[1]] - self._before}"
+        return f"{self._id}-{position_at(mark) - self._before}"
 
     def _placed(self, error: RecordError, mark: Mark) -> RecordError:
         error.message = f"{self._where(mark)}: {error.message}"
@@ -151,7 +151,7 @@ class Filler:
     def _where(self, mark: Mark) -> str:
         """Segments count from their message's header, as they do in keys and in acknowledgements."""
         assert self._level
-        segment, offset = f"segment {position_at(mark) - self._first[0] + 1}", self._level.place.offset
+        segment, offset = f"segment {position_at(mark) - position_at(self._start) + 1}", self._level.place.offset
         if self._level.kind == DOCUMENT:
             return segment + f" of the message at byte {offset}" * (offset > 3)
         return f"{segment} of message {self._number}" + f" of the interchange at byte {offset}" * (offset > 3)

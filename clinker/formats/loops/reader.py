@@ -68,7 +68,9 @@ class LoopReader(Reader):
         self.columns = {cell.column: f"{cell.loop.name}.{cell.name}" for cell in cells if cell.column}
         self.program = compile_map(self.tops, self.standard, {name: self.tables[name] for name in needs.tables}, cells)
         self.generated_code = self.program.source
-        self.inner.prepare(structs.replace(needs, tables={BODY: set()}, tags=self.program.tags))
+        # Keys need every position, and counting the segments that were skipped costs more than splitting them.
+        tags = self.program.tags if all(cell.column for cell in cells) else None
+        self.inner.prepare(structs.replace(needs, tables={BODY: set()}, tags=tags, wire_rows=True))
 
     @cached_property
     def compiled(self) -> Compiled:

@@ -56,7 +56,7 @@ class RowCode:
         keys = [self.variable(loop, loop.key)] * (loop in self.keyed)
 
         code = self._reading(loop, own, fault)
-        code.open += [f"{start} = positions, index", *either_way, *values.clear(own)]
+        code.open += [f"{start} = mark", *either_way, *values.clear(own)]
         code.open += [f"{key} = host.key({start})" for key in keys]
         code.absent += [*either_way, *(f"{name} = None" for name in [*keys, *map(values.value, own)])]
         code.stop += values.require(own, fault, start)
@@ -148,7 +148,7 @@ class RowCode:
     def _first_segment(self, each: Loop, columns: list[Column], keep: Lines) -> Lines:
         values, over = self.values, each.over
         start, fault, segment = self.variable(each, "start"), self.variable(each, "fault"), "part" if over else "row"
-        lines = [f"{start}, {fault} = (positions, index), None", *values.clear(columns)]
+        lines = [f"{start}, {fault} = mark, None", *values.clear(columns)]
         if each in self.keyed:
             lines.append(f"{self.variable(each, each.key)} = host.key({start})" + " + f'-{number}'" * bool(over))
         lines += values.actions(each, columns, fault, segment).get(each.match.tag, [])

@@ -1,6 +1,7 @@
 """What the generated code calls: everything that is too rare to be worth writing inline."""
 
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from itertools import count, repeat
 from typing import Any, Protocol
 
 from clinker.diagnostics import RecordError, shown
@@ -8,18 +9,17 @@ from clinker.formats.loops.conversions import TYPES
 from clinker.formats.loops.model import Column
 from clinker.formats.loops.syntax import Segment, Syntax
 
-# The tag of a segment that follows every message, and closes its loops.
-END = "<end>"
+# The tag of a segment that follows every message, and closes its loops. No real tag holds a line break.
+END = "end\n"
 MOST_OPEN_LEVELS = 1000
 
-# Where a segment is: the positions of its batch, and its index in it. Working out a position costs as much as reading
-# the batch, so it waits until a key, an error or the pipeline asks.
-Mark = tuple[Sequence[int], int]
-# Segments, their positions, and an iterator over those still to be read, with their indexes.
-Batch = tuple[list[Segment], Sequence[int], Iterator[tuple[int, Segment]]]
+# Where a segment is: its position, or else the positions of its batch and its index there. Where segments were
+# skipped, working out positions costs as much as reading the batch, so it waits until an error or the pipeline asks.
+Mark = int | tuple[Sequence[int], int]
+Batch = Iterator[tuple[Mark, Segment]]
 # Takes a message in batches. While it waits for one, it gives the path of the loop that is reading, or "".
 Walk = Generator[str, Batch, None]
-# From a message's header, the function that takes a `Host` and the first batch; None if no top loop takes it.
+# From a message's header, a function of a `Host`, its mark, the header and the rest of its batch; None to skip it.
 Choose = Callable[[Segment, Syntax], Callable[..., Walk] | None]
 
 
@@ -83,8 +83,13 @@ class Host(Protocol):
     def key(self, mark: Mark) -> str: ...
 
 
+def marked(segments: Iterable[Segment], positions: Sequence[int]) -> Batch:
+    marks: Iterable[Mark] = positions if type(positions) is range else zip(repeat(positions), count())
+    return zip(marks, segments, strict=False)
+
+
 def position_at(mark: Mark) -> int:
-    return mark[0][mark[1]]
+    return mark if isinstance(mark, int) else mark[0][mark[1]]
 
 
 def sort_rows(rows: list[tuple[Any, ...]], start: int) -> None:
@@ -110,18 +115,33 @@ def open_undeclared(ids: list[str], level: Segment, mark: Mark) -> None:
     ids += filter(None, level[1:2])
 
 
-def look_ahead(batch: Batch, index: int, tags: Collection[str], path: str) -> Generator[str, Batch, Any]:
-    """The next segment with one of these tags, then a batch and index that still stand at the segment in hand."""
-    rows, positions, remaining = batch
-    ahead = index + 1
-    while ahead == len(rows) or rows[ahead][0] not in tags:
-        if ahead < len(rows):
-            ahead += 1
-            continue
-        more, more_positions, _ = yield path
-        rows, positions = [*rows[index:], *more], [*positions[index:], *more_positions]
-        ahead, index, remaining = ahead - index, 0, enumerate(rows[1:], 1)
-    return rows[ahead], (rows, positions, remaining), index
+def look_ahead(segments: Batch, tags: Collection[str], path: str) -> Generator[str, Batch, tuple[Segment, Batch]]:
+    """The next segment with one of these tags, and a batch that still has it and all before it."""
+    taken = []
+    while True:
+        for item in segments:
+            taken.append(item)
+            if item[1][0] in tags:
+                # Not a `chain`: one around another, for each loop of a batch, would grow slower and slower.
+                return item[1], segments.again(taken) if isinstance(segments, _Replay) else _Replay(taken, segments)
+        segments = yield path
+
+
+class _Replay:
+    """A batch with some segments put back."""
+
+    def __init__(self, taken: list[tuple[Mark, Segment]], rest: Batch) -> None:
+        self.waiting, self.rest = taken[::-1], rest
+
+    def again(self, taken: list[tuple[Mark, Segment]]) -> "_Replay":
+        self.waiting += reversed(taken)
+        return self
+
+    def __iter__(self) -> Batch:
+        return self
+
+    def __next__(self) -> tuple[Mark, Segment]:
+        return self.waiting.pop() if self.waiting else next(self.rest)
 
 
 def misplaced(segment: Segment, mark: Mark) -> StructureError:

@@ -5,6 +5,7 @@ Generated code does this inline for an element with no repetition and no escape,
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from clinker.formats.edi.spelling import unreleased
@@ -21,7 +22,7 @@ _UNUSED = "\ud800"
 
 
 class Syntax:
-    """The delimiters of one interchange or message. This class serves X12, which has no escapes."""
+    """The delimiters of one interchange or message."""
 
     null = ""
 
@@ -31,11 +32,14 @@ class Syntax:
         self.component: str = dialect.get("component") or _UNUSED
         self.subcomponent: str = dialect.get("subcomponent") or _UNUSED
         self.escape: str = dialect.get("release") or dialect.get("escape") or _UNUSED
-        self.marks = self.repetition, self.component, self.subcomponent, self.escape
 
-    def segments(self, rows: list[Any]) -> list[Segment]:
-        """A segment reader's rows, with their escapes back in and their elements numbered as the standard does."""
-        return rows
+    @cached_property
+    def marks(self) -> tuple[str, str, str, str]:
+        return self.repetition, self.component, self.subcomponent, self.escape
+
+    def header(self, row: Segment) -> Segment:
+        """A message's first segment, with its elements numbered as the standard does."""
+        return row
 
     def split(self, text: str, delimiter: str) -> list[str]:
         return text.split(delimiter)
@@ -72,10 +76,16 @@ class Syntax:
         return text
 
 
-class _EdifactSyntax(Syntax):
-    def segments(self, rows: list[Any]) -> list[Segment]:
-        return [row if type(row) is list else row.wire for row in rows]
+class _X12Syntax(Syntax):
+    def __init__(self, dialect: Mapping[str, Any]) -> None:
+        super().__init__(dialect)
+        # Senders do put these in ISA11, and still use them as ever. X12 has no escapes, so taking that at its word
+        # would turn -20.00 into 20.00.
+        if self.repetition in ("-", ".", self.component):
+            self.repetition = _UNUSED
 
+
+class _EdifactSyntax(Syntax):
     def split(self, text: str, delimiter: str) -> list[str]:
         if self.escape not in text:
             return text.split(delimiter)
@@ -94,12 +104,9 @@ class _Hl7Syntax(Syntax):
         super().__init__(dialect)
         self.notation = Notation(*(dialect[field] for field in Notation.__struct_fields__))
 
-    def segments(self, rows: list[Any]) -> list[Segment]:
-        segments = [row if type(row) is list else row.wire[1] for row in rows]
-        if segments[0][0] == "MSH":
-            # The separator after the tag counts as MSH-1.
-            segments[0] = ["MSH", self.notation.element, *segments[0][1:]]
-        return segments
+    def header(self, row: Segment) -> Segment:
+        """The separator after the tag counts as MSH-1."""
+        return [row[0], self.notation.element, *row[1:]]
 
     def decode(self, text: str) -> str:
         return self.notation.decode(text)
@@ -107,7 +114,7 @@ class _Hl7Syntax(Syntax):
 
 def syntax_of(dialect: Mapping[str, Any]) -> Syntax:
     """For a `Level.dialect`."""
-    return {"edifact": _EdifactSyntax, "hl7": _Hl7Syntax}.get(dialect["format"], Syntax)(dialect)
+    return {"x12": _X12Syntax, "edifact": _EdifactSyntax, "hl7": _Hl7Syntax}[dialect["format"]](dialect)
 
 
 def steps(segment: Segment, start: int, width: int, reach: int) -> list[Segment]:

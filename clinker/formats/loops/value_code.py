@@ -133,7 +133,7 @@ class ValueCode:
 
     def _read(self, column: Column, fault: str, row: str) -> Lines:
         value, number, position = self.value(column), self.numbers[column], column.position
-        gather = [f"{value}, {fault} = host.gather({number}, {value}, {fault}, {row}, (positions, index))"]
+        gather = [f"{value}, {fault} = host.gather({number}, {value}, {fault}, {row}, mark)"]
         converted = "text"
         if column.type != "string":
             maker = f"{self.module.use(conversions.converter)}({column.type!r}, {self.standard.name!r})"
