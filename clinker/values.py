@@ -129,8 +129,11 @@ def cell_texts(values: Sequence[Any], kinds: Type) -> Sequence[str]:
     match kinds.present:
         case Type.STRING:
             return [value or "" for value in values] if kinds.nullable and not all(values) else values
-        case Type.INT | Type.DATE:
+        case Type.INT:
             return _plain_texts(values, kinds)
+        case Type.DATE:
+            # Writing a date is slow, and a batch has few different ones.
+            return list(map({day: cell_text(day) for day in set(values)}.__getitem__, values))
         case Type.DECIMAL:
             texts = _plain_texts(values, kinds)
             joined = "".join(texts)
