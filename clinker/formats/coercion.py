@@ -20,6 +20,7 @@ from clinker.values import Type, kind_of, to_text
 
 _BOOLS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _FLAGS = _BOOLS | {"y": True, "n": False}
+_MOST_PRECISION = 1000
 _LAYOUT_KEYS = ("start", "width", "end", "justify", "pad", "trim")
 _TYPED_KEYS = {"format": Type.TEMPORAL, "precision": Type.DECIMAL, "scale": Type.DECIMAL, "enum": Type.SCALAR}
 
@@ -47,8 +48,8 @@ def check_column(column: Column, settings: ReadSettings, report: Report) -> None
     if settings.type != "fixed_width" and not isinstance(settings.schema, SchemaMap):
         for key in filter(column.has, _LAYOUT_KEYS):
             fault(key, f"`{key}` is for fixed-width columns")
-    if column.precision and (column.scale or 0) > column.precision:
-        return fault("scale", "`scale` is larger than `precision`")
+    if not (column.scale or 0) <= (column.precision or numbers.MOST_DIGITS) <= _MOST_PRECISION:
+        return fault("scale", f"`scale` can be no larger than `precision`, nor that than {_MOST_PRECISION}")
     _check_marks(settings, report)
     try:
         converter(column, settings)

@@ -55,9 +55,9 @@ def is_multi_record(settings: ReadSettings) -> bool:
     return isinstance(settings.schema, SchemaMap) and settings.schema.generated is None
 
 
-def too_long(source: Input, line: int, limit: int, hint: str = "") -> DataError:
+def too_long(source: Input, line: int, limit: int, hint: str) -> DataError:
     message = f"the record is longer than the limit of {limit:,} bytes"
-    return source.error(f"line {line}", message, f"{hint}raise `options.max_record_bytes`", "E403")
+    return source.error(f"line {line}", message, f"{hint}, or raise `options.max_record_bytes`", "E403")
 
 
 def malformed(message: str, hint: str = "") -> RecordError:

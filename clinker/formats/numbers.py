@@ -31,8 +31,12 @@ def exact_context(digits: int) -> Context:
 
 
 def _invalid(value: Any, kind: str) -> RecordError:
-    is_marked = type(value) is str and _MARKED.fullmatch(value)
-    return RecordError(f"is not a valid {kind}", hint=_MARKS_HINT if is_marked else "")
+    if type(value) is not str or not _MARKED.fullmatch(value):
+        return RecordError(f"is not a valid {kind}")
+    hint = "if the column can hold a fraction, declare it `decimal`" if kind == "int" else _MARKS_HINT
+    return RecordError(
+        f"is not a valid {kind}, unless `decimal_mark` or `thousands_mark` says how to read it", hint=hint
+    )
 
 
 def _digits(value: Any, kind: str) -> str:
@@ -68,7 +72,7 @@ def to_float(value: Any) -> float:
 
 def decimal_parser(precision: int | None, scale: int | None) -> Callable[[Any], Decimal]:
     most = precision or MOST_DIGITS
-    context = exact_context(max(most, MOST_DIGITS))
+    context = exact_context(most)
     quantum = None if scale is None else Decimal(1).scaleb(-scale)
 
     def to_decimal(value: Any) -> Decimal:
@@ -77,14 +81,11 @@ def decimal_parser(precision: int | None, scale: int | None) -> Callable[[Any], 
         except decimal.DecimalException:
             raise too_long() from None
         try:
-            number = number if quantum is None else context.quantize(number, quantum)
+            return number if quantum is None else context.quantize(number, quantum)
         except decimal.Inexact:
             raise RecordError(f"has more than {scale} decimal places", hint="raise the column's `scale`") from None
         except decimal.DecimalException:
             raise too_long() from None
-        if precision and number and number.adjusted() - min(int(number.as_tuple().exponent), 0) >= precision:
-            raise too_long()
-        return number
 
     def too_long() -> RecordError:
         return RecordError(f"has more than {most} digits", hint="raise the column's `precision`")

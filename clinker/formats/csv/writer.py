@@ -34,7 +34,9 @@ class CsvWriter(FlatWriter):
         super().__init__(settings, layout, arriving, report)
         self.delimiter = str(self.options.delimiter)
         self.rules = CellRules(settings, report)
-        self.rejects_rows = not self.framed and any(Type.ARRAY in kinds for _, kinds in layout.columns)
+        # Extras have no type. They can be arrays if a source nests its values, or the pipeline emitted them.
+        has_arrays = layout.extras and bool(layout.emitted or arriving.formats & {"json", "xml"})
+        self.rejects_rows = not self.framed and (has_arrays or any(Type.ARRAY in kinds for _, kinds in layout.columns))
         self.names_rows = settings.include_header and (not self.framed or settings.has("include_header"))
         self._special = re.compile(f'[{re.escape(self.delimiter)}"\r\n]')
 
@@ -108,7 +110,10 @@ class _CsvEncoder(RecordEncoder):
         self.extra_columns = names
         width = len(writer.layout.columns) + len(names)
         if width > 1 and not (self.run_width and writer.settings.escape_formulas):
-            joined = [texts if kinds else self._join_run(texts) for (_, kinds), texts in zip(slots, cells, strict=True)]
+            joined = [
+                self._join_run(texts) if kinds is None else texts
+                for (_, kinds), texts in zip(slots, cells, strict=True)
+            ]
             text = "\n".join(map(delimiter.join, zip(*joined, strict=True))) + "\n"
             counts_hold = text.count(delimiter) == len(rows) * (width - 1) and text.count("\n") == len(rows)
             if counts_hold and '"' not in text and "\r" not in text:

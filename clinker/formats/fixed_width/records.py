@@ -112,7 +112,7 @@ class RecordCutter:
             )
             count += fitting
             if fitting < len(lines):
-                raise too_long(text.source, count + 1, limit, "set `options.line_separator: none`, or ")
+                raise too_long(text.source, count + 1, limit, "set `options.line_separator: none`")
         if count == 1 and len(lines[0]) > self.length and not len(lines[0]) % self.length:
             hint = "if its records have no line breaks, set `options.line_separator: none`"
             self.warn("line 1", "the file is one long line, of which only the first record is read", hint)

@@ -90,19 +90,20 @@ class RecordFile:
         return self._read_body(sections, batches) if self.last_line else None
 
     def _sections(self, kind: _Kind, row: Row, line: int) -> dict[str, Section]:
-        schema, sections = self.schema, {}
+        names = [name for name, id_ in self.schema.headers.items() if id_ == kind.id and name in self.needs.sections]
         texts = self._texts(kind, row, line)
-        for name, id_ in schema.headers.items():
-            if id_ == kind.id and name in self.needs.sections:
-                shape = schema.sections[name]
-                typer = SectionTyper(name, shape, self.needs.sections[name], schema.settings)
-                # A section field has only a type. The form of its text is known from the column.
-                for column in schema.by_id[id_].columns:
-                    if column.name in typer.converters and column.kinds.present == shape.fields[column.name].present:
-                        optional = structs.replace(column, type=Nullable(nullable=str(column.kinds.present)))  # type: ignore[arg-type]
-                        typer.converters[column.name] = converter(optional, schema.settings)
-                sections[name] = typer(texts, self.source, f"line {line}")
-        return sections
+        return {name: self._typer(name)(texts, self.source, f"line {line}") for name in names}
+
+    def _typer(self, name: str) -> SectionTyper:
+        """A section field has only a type, so it takes `format` and the like from a column of that type."""
+        schema, settings = self.schema, self.schema.settings
+        typer = SectionTyper(name, schema.sections[name], self.needs.sections[name], settings)
+        declared = settings.declared_sections[name].fields
+        for column in schema.by_id[schema.headers[name]].columns:
+            if column.name in typer.converters and declared[column.name] == str(column.kinds.present):
+                optional = structs.replace(column, type=Nullable(nullable=declared[column.name]))
+                typer.converters[column.name] = converter(optional, settings)
+        return typer
 
     def _texts(self, kind: _Kind, row: Row, line: int) -> dict[str, str | None]:
         """The fields of a header or trailer, which cannot be given up as a row can."""
