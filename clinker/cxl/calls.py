@@ -37,7 +37,7 @@ def call_method(
     if methods[-1].checks_receiver:
         method = next((method for method in methods if receiver.type.present in method.receiver), methods[-1])
         return _apply(module, method, node, receiver, arguments)
-    fitting = [method for method in methods if method.receiver & narrowed.type.present] or methods[:1]
+    fitting = [method for method in methods if method.receiver & narrowed.type.present] or methods[-1:]
     if len(fitting) == 1:
         return _apply(module, fitting[0], node, narrowed, arguments)
     return _dispatch(module, fitting, node, receiver, arguments)

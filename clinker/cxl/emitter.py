@@ -188,7 +188,7 @@ class Module:
             value = eval(code.text, self._known)
         except (*FAILURES, NameError):  # A `$vars` name has no value yet.
             return None
-        if type(value) is str and len(value) > _LONGEST:
+        if (type(value) is str and len(value) > _LONGEST) or (type(value) is int and value.bit_length() > _LONGEST):
             return None
         if type(value) in KINDS and type(value) not in (list, dict):
             return self.literal(value)

@@ -95,6 +95,8 @@ class Expressions:
         path, root = [node.name], node.receiver
         while isinstance(root, syntax.Member):
             path, root = [root.name, *path], root.receiver
+            if len(path) > MAX_NESTING:
+                raise too_deep(node)
         is_path = isinstance(root, syntax.Name)
         if isinstance(root, syntax.Name) and root.name not in self.locals and root.name not in self.emitted:
             column = self.scope.qualified([root.name, *path], node)

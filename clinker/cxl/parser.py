@@ -49,7 +49,7 @@ class _Parser:
         self.tokens = tokenize(text)
         self.index = 0
         self.nesting = 0
-        # The operands and arms of the outermost expression so far.
+        # The operands and arms in the outermost expression's chains so far. A pair is no chain.
         self.parts = 0
         # Between the arms of a `match`, a line that starts with `-` is the next pattern, not a subtraction.
         self.in_arms = False
@@ -173,9 +173,9 @@ class _Parser:
         return left
 
     def limit_length(self, parts: list[Item], at: Node) -> None:
-        self.parts += len(parts)
+        self.parts += len(parts) if len(parts) > 2 else 0
         if self.parts > MAX_PARTS:
-            message = f"this expression has more than {MAX_PARTS:,} operands and arms"
+            message = f"this expression chains more than {MAX_PARTS:,} operands and arms"
             raise CxlError("E202", message, at, "split it with `let`")
 
     def precedence(self) -> int:

@@ -61,6 +61,8 @@ class Program:
         self.fanout: Fanout | None = None
         self.indent = 0
         self._text = ""
+        # Stands for an expression that did not compile. It fits anywhere, so one fault is reported once.
+        self._faulty = module.literal(None).assumed(Type.ANY)
         self._max_expansion = DEFAULT_MAX_EXPANSION
         # The step that ends each innermost `emit each` block, and what had been emitted by then.
         self._block_ends: list[tuple[Step, dict[str, Code]]] = []
@@ -89,7 +91,7 @@ class Program:
         with self.reporting(text):
             tree = parse_expression(text)
             return self.assign(field, (compile_tree or self.expressions.compile)(tree), field, tree)
-        return self.assign(field, self.module.literal(None).but(type=Type.ANY))
+        return self.assign(field, self._faulty)
 
     def add(self, line: str, *parts: Code, field: str = "", at: Node | None = None, fallible: bool = False) -> Step:
         step = Step(line, reads_of(parts), fallible=fallible or any(part.fallible for part in parts))
@@ -150,7 +152,7 @@ class Program:
                 self.assign("unused", expressions.compile(node), at=node)
 
     def _define(self, node: syntax.Let | syntax.Emit) -> None:
-        value = self.module.literal(None).but(type=Type.ANY)
+        value = self._faulty
         try:
             value = self.expressions.compile(node.value)
         finally:  # Bound even if faulty, so that its readers report nothing more.
@@ -173,7 +175,10 @@ class Program:
         if self.fanout is None:
             raise CxlError("E210", "`emit each` can only stand in a transform", node, "put it in one downstream")
         expressions = self.expressions
-        source = operators.narrow(self.module, expressions.compile(node.source), Type.ARRAY, "`emit each`", node.source)
+        source = self._faulty
+        with self.reporting(self._text):  # The block has its own faults to find, and its columns to give.
+            given = expressions.compile(node.source)
+            source = operators.narrow(self.module, given, Type.ARRAY, "`emit each`", node.source)
         element = variable(self.module.fresh(node.variable), source.items | Type.NULL if node.outer else source.items)
         loop = self.add(f"for {element.text} in {source.text} or {'[None]' if node.outer else '()'}:", source, at=node)
         loop.defines = (element.text,)
