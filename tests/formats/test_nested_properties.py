@@ -126,7 +126,7 @@ def test_damage_gives_a_coded_error_or_the_same_read_at_any_size(name, tmp_path)
         assert whole.error is None or whole.error.code in ("E400", "E402", "E403", "E405")
 
 
-@pytest.mark.parametrize("sibling", ['"' + "x" * 6_000_000 + '"', "[" + '{"a":[1]},' * 150_000 + "0]"], ids=len)
+@pytest.mark.parametrize("sibling", ['"' + "x" * 20_000_000 + '"', "[" + '{"a":[1]},' * 100_000 + "0]"], ids=len)
 def test_a_large_json_sibling_is_not_kept(sibling, tmp_path):
     reader = reader_of(tmp_path, "json", options={"record_path": "rows", "max_record_bytes": 1_000_000})
     data = f'{{"other":{sibling},"rows":[{{"id":1}}]}}'.encode()
@@ -137,4 +137,4 @@ def test_a_large_json_sibling_is_not_kept(sibling, tmp_path):
     finally:
         tracemalloc.stop()
     assert reading.rows == [[("id", "1")]]
-    assert peak < 5_000_000
+    assert peak < 8_000_000

@@ -133,8 +133,8 @@ class Events:
         return bool(run)
 
     def _parse_string(self) -> DataError | None:
-        if error := self._feed(b'""'):
-            return self.source.error(self._blocks.where(), error)
+        if message := self._feed(b'""'):
+            return self.source.error(self._blocks.where(), message)
         try:
             text = self._blocks.string(self.options.max_record_bytes)
             self._found[0] = self._found[0][0], _LOST if text is None else self._decoder.value(text)

@@ -18,14 +18,14 @@ _FIRST_LINES = re.compile(rb"\s*+([^\r\n]*+)\s*+([^\r\n]*+)")
 
 def has_lines(file: Utf8File) -> bool:
     """Whether a file that starts with `{` has an object on each line, as opposed to objects that span lines."""
-    head = b""
+    head = first = second = b""
     for chunk in file.chunks():
         head += chunk
         lines = _FIRST_LINES.match(head)
         assert lines
+        first, second = lines.groups()
         if lines.end() < len(head) or len(head) > _HEAD_BYTES:
             break
-    first, second = lines.groups()
     # A first line that is damaged must not hide that the others are whole.
     return _is_object(first) or (_is_object(second) and not first.rstrip().endswith((b"[", b",", b":")))
 

@@ -1,11 +1,16 @@
-"""What the JSON and XML readers share: a file is one document, and a row is a dict of its fields by dotted name."""
+"""What the JSON and XML readers share: a file is one document, whose records become rows.
+
+Without a schema, a row is the dict of its fields by dotted name. With one, it is the values of the declared columns,
+and then a dict of the other fields, or None.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, repeat
 from typing import Any, ClassVar, NamedTuple
 
 from clinker.diagnostics import DataError, RecordError, Report
-from clinker.documents import DOCUMENT, Level
+from clinker.documents import DOCUMENT, Level, Row
 from clinker.formats.binding import bound_fields, declared_columns, hidden_names, refuse_hidden
 from clinker.formats.lines import Rejection, push_document
 from clinker.formats.nested.flattening import Fields, Flattener
@@ -43,11 +48,8 @@ class NestedReader(Reader):
         if columns is None:
             self.tables[BODY] = Table([], "row", open=self.open_type)
         else:
-            fields = bound_fields(columns, lambda index, _: f"row.get(reader.fields[{index}])")
-            self.tables[BODY] = Table(fields, "(None if reader.known.issuperset(row) else reader.undeclared(row))")
-
-    def undeclared(self, row: Fields) -> Fields:
-        return {name: value for name, value in row.items() if name not in self.known}
+            fields = bound_fields(columns, lambda index, _: f"row[{index}]")
+            self.tables[BODY] = Table(fields, f"row[{len(columns)}]")
 
     def needed_sections(self) -> dict[str, list[str]]:
         """The fields that the pipeline reads, by section."""
@@ -71,7 +73,17 @@ class NestedReader(Reader):
             for name, shape in self.sections.items()
             if name in found
         }
-        push_document(Level(DOCUMENT, source.place(), sections), self._batches(records, source), receiver)
+        batches = self._batches(records, source)
+        if self.tables[BODY].open is None:
+            batches = ((self._arranged(rows), rejections) for rows, rejections in batches)
+        push_document(Level(DOCUMENT, source.place(), sections), batches, receiver)
+
+    def _arranged(self, rows: list[Fields]) -> list[Row]:
+        known, get = self.known, dict.get
+        extras: Iterable[Fields | None] = repeat(None, len(rows))
+        if self.needs.extras and not known.issuperset(chain.from_iterable(rows)):
+            extras = [{name: value for name, value in row.items() if name not in known} or None for row in rows]
+        return list(zip(*(map(get, rows, repeat(field)) for field in self.fields), extras, strict=True))
 
     def _batches(self, records: Iterable[list[Any]], source: Input) -> Iterator[tuple[list[Any], list[Rejection]]]:
         flattener, count = self.flattener(), 0
@@ -93,7 +105,7 @@ class NestedReader(Reader):
             for number, record in enumerate(records, before + 1):
                 if type(record) is BadRecord:
                     rejections.append((len(rows), *record))
-                    rows.append(None)
+                    rows.append({})
                     continue
                 for row in self._rows(record, number, flattener, source):
                     rows.append(row)

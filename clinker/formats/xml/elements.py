@@ -79,7 +79,7 @@ class Elements:
         """Children of `parent` as rows, if they hold only leaves that differ in name. It is several times faster."""
         if self.qualify or self.tree.has_inner_declarations or self._has_depth(parent):
             return None
-        rows: list[dict[str, Any]] = [{child.tag: child.text for child in record} for record in records]
+        rows: list[dict[str, Any]] = [{child.tag: child.text for child in record[:]} for record in records]
         tags = set().union(*rows)
         if any(tag != _local_name(tag) for tag in tags):
             rows = [dict(zip(map(_local_name, row), row.values(), strict=True)) for row in rows]

@@ -70,7 +70,8 @@ class Tree:
     def grow(self, chunks: Iterator[bytes]) -> Iterator[bool]:
         """After each chunk, tell whether the file is complete. At first there may be no `root` yet."""
         pieces = map(self._fenced, _whole_markup(self._from_first_tag(chunks)))
-        head, probe = bytearray(), etree.XMLPullParser(("start",), recover=True, **_SETTINGS)
+        head = bytearray()
+        probe: Any = etree.XMLPullParser(("start",), recover=True, **_SETTINGS)
         # A parser gives up its unfinished tree only with an event, and events for every element would be slow.
         # So a first parser finds what the root is called.
         while not (started := next(iter(probe.read_events()), None)) and (piece := next(pieces, None)):
