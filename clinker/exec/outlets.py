@@ -1,6 +1,7 @@
 """The coordinator's end of an output: fragments arrive in order, and are appended to staged files."""
 
 import copy
+import gzip
 import posixpath
 import zlib
 from collections.abc import Callable, Mapping
@@ -57,7 +58,7 @@ class _File(Struct):
         self.staged.write(gzip_member(data) if self.compressed else data)
 
     def append(self, fragment: bytes) -> None:
-        if self.fragments is not None and fragment:
+        if self.fragments is not None:
             self.fragments.append((self.staged.size, self.staged.size + len(fragment), self.note))
         self.staged.write(fragment)
 
@@ -120,7 +121,8 @@ class FileOutlet:
 
     def _evened(self, file: _File) -> _File:
         """A file whose later records had columns that earlier ones lacked is written again, with all of them."""
-        layouts = dict.fromkeys(tuple(note["columns"]) for _, _, note in file.fragments or ())
+        notes = [note for _, _, note in file.fragments or ()]
+        layouts = dict.fromkeys(tuple(note["columns"]) for note in notes if note["shows_columns"])
         writer = self.output.writer
         if len(layouts) < 2 or not isinstance(writer, FlatWriter):
             return file
@@ -129,10 +131,9 @@ class FileOutlet:
         for start, end, note in file.fragments or ():
             self.check_cancelled()
             data = file.staged.read(start, end)
-            if tuple(note["columns"]) != wanted and file.compressed:
-                data = gzip_member(writer.widen(zlib.decompress(data, wbits=31), note, wanted))
-            elif tuple(note["columns"]) != wanted:
-                data = writer.widen(data, note, wanted)
+            if note["shows_columns"] and tuple(note["columns"]) != wanted:
+                data = writer.widen(gzip.decompress(data) if file.compressed else data, note, wanted)
+                data = gzip_member(data) if file.compressed else data
             wider.add({**note, "columns": wanted}, data)
         file.staged.rest()
         return wider

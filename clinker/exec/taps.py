@@ -1,9 +1,11 @@
 """Outputs that hand their records to the caller, for previews and for iterating a node."""
 
+import atexit
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -51,30 +53,34 @@ class _RowSender:
 
 
 class Tap:
-    """An `Outlet` that keeps the rows of finished tasks until they are asked for."""
+    """An `Outlet` that keeps rows until they are asked for."""
 
     around: Level | None = None
 
-    def __init__(self, layout: Layout, arbitrator: Arbitrator) -> None:
-        self.layout = layout
-        self.count = 0
+    def __init__(self, layout: Layout, arbitrator: Arbitrator, *, streams: bool) -> None:
+        """With `streams`, it takes rows before their task ends. If that is redone, it must give the same rows again."""
+        self.layout, self.streams = layout, streams
+        # How many rows it has had, and how many came before the next block: fewer, while a task is being redone.
+        self.count = self._position = 0
         self._buffer = Buffer[bytes](arbitrator, bytes, bytes)
-        self._blocks: deque[int] = deque()
+        self._blocks: deque[tuple[int, int]] = deque()
 
     def add(self, note: Any, data: bytes) -> None:
         if data:
-            self._blocks.append(self._buffer.add(data, len(data)))
-            self.count += note[1]
+            self._blocks.append((self._buffer.add(data, len(data)), self.count - self._position))
+            self._position += note[1]
+            self.count = max(self.count, self._position)
 
     def records(self) -> Iterator[dict[str, Any]]:
         names = [name for name, _ in self.layout.columns]
         while self._blocks:
-            for row in codec.unpack_rows(self._buffer.take(self._blocks.popleft())):
+            block, repeated = self._blocks.popleft()
+            for row in codec.unpack_rows(self._buffer.take(block))[repeated:]:
                 record = dict(zip(names, row, strict=False))
                 yield record | row[len(names)] if self.layout.extras and row[len(names)] else record
 
     def mark(self) -> Rewind | None:
-        return None
+        return partial(setattr, self, "_position", self._position) if self.streams else None
 
     def finish(self) -> list[StagedFile]:
         return []
@@ -89,10 +95,12 @@ class Tap:
 @contextmanager
 def _tapped(plan: Plan, options: RunOptions) -> Iterator[tuple[Run, dict[str, Tap]]]:
     taps: dict[str, Tap] = {}
+    # A condemned unit takes back its rows, and a web service may answer differently the second time.
+    streams = all(source.reader.reads_files and source.granularity == "record" for source in plan.sources.values())
     with ExitStack() as closing:
 
         def tap(name: str, arbitrator: Arbitrator) -> Tap:
-            taps[name] = Tap(plan.outputs[name].writer.layout, arbitrator)
+            taps[name] = Tap(plan.outputs[name].writer.layout, arbitrator, streams=streams)
             closing.callback(taps[name].close)
             return taps[name]
 
@@ -102,17 +110,33 @@ def _tapped(plan: Plan, options: RunOptions) -> Iterator[tuple[Run, dict[str, Ta
 
 def stream_records(plan: Plan, options: RunOptions) -> Iterator[dict[str, Any]]:
     """The records of a plan's one output. The workers get ahead of the caller by only a task each."""
-    with _tapped(plan, options) as (run, taps):
-        (tap,) = taps.values()
-        for _ in run.steps():
-            yield from tap.records()
-        run.publish()
+    exits = ExitStack()
+    # An iterator that is still open at exit would be closed only after the modules that it needs have gone.
+    atexit.register(exits.close)
+    try:
+        with exits:
+            run, taps = exits.enter_context(_tapped(plan, options))
+            (tap,) = taps.values()
+            for _ in run.steps():
+                yield from tap.records()
+            run.publish()
+    finally:
+        atexit.unregister(exits.close)
+
+
+class _Enough(BaseException):
+    """Unwinds a task that is running in this process, as an interrupt would."""
 
 
 def first_records(plan: Plan, options: RunOptions, count: int) -> tuple[dict[str, list[dict[str, Any]]], int]:
     """Run only until every output has given this many records. Also returns the number of dead letters so far."""
-    with _tapped(plan, options) as (run, taps):
-        for _ in run.steps():
-            if all(tap.count >= count for tap in taps.values()):
-                break
+
+    def stop_if_enough(_: object = None) -> None:
+        if all(tap.count >= count for tap in taps.values()):
+            raise _Enough
+
+    with _tapped(plan, replace(options, on_progress=stop_if_enough)) as (run, taps):
+        with suppress(_Enough):
+            for _ in run.steps():
+                stop_if_enough()
         return {name: list(islice(tap.records(), count)) for name, tap in taps.items()}, run.ledger.total("cause")

@@ -127,13 +127,8 @@ def _logging_to(link: Link, level: int) -> Iterator[None]:
 
 def tune_process() -> None:
     """Settings for a process that is ours alone."""
-    # Rows never form cycles, and looking for some among millions of young tuples costs a third of the time.
+    # Rows never form cycles, so the collector need hardly ever look at them.
     gc.freeze()
-    gc.disable()
+    gc.set_threshold(200_000, 100, 1000)
     # The readers bound the digits that they take; past Python's own limit, ijson would crash the process.
     sys.set_int_max_str_digits(0)
-
-
-def collect_garbage() -> None:
-    """Between tasks. What survives is not looked at again, so a large join table costs nothing."""
-    gc.collect(0)

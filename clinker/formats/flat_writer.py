@@ -37,6 +37,8 @@ class RecordEncoder(ABC):
 class FlatWriter(Writer):
     separator = ""
     inner_separator = ""
+    # Whether it writes the names of the columns: at the start of the file or, if it is framed, of each frame.
+    names_rows = False
 
     def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
         super().__init__(settings, layout, arriving, report)
@@ -177,6 +179,7 @@ class FlatEncoder:
         note["starts"] = bool(self.pieces) and not self.continues
         if self.writer.layout.extras:
             note |= {"frames": self.marks, "input_columns": self.input_columns}
+            note["shows_columns"] = bool(self.count or (self.marks and self.writer.names_rows))
         self.fragments.emit("".join(self.pieces).encode(), note)
         self.pieces, self.marks, self.characters, self.count, self.continues = [], [], 0, 0, True
 

@@ -111,6 +111,9 @@ class RowScope:
                 kinds |= shape.fields[field]
                 if documents.source and section not in documents.made:
                     self.graph.needs[documents.source].sections.setdefault(section, set()).add(field)
+        if kinds and not any(documents.source or section in documents.made for documents in all_documents):
+            message = f"{path} is always null below a file or run roll-up, whose document has no sections"
+            self.graph.report.add("W341", message, hint="emit it as a column upstream, and group by it")
         codes = [documents.unknown for documents in all_documents]
         if not kinds and all(codes):
             shapes = [documents.sections[section] for documents in all_documents if section in documents.sections]

@@ -9,7 +9,7 @@ from typing import Any
 from multiprocess import parent_process
 
 from clinker.exec.tasks import Frame, Part, Status
-from clinker.exec.worker import Worker, collect_garbage, tune_process
+from clinker.exec.worker import Worker, tune_process
 
 
 class _PipeLink:
@@ -58,5 +58,4 @@ def serve(queue: Any) -> None:
         tune_process()
         while True:
             link.tell("done", worker.run(task, link))
-            collect_garbage()
             task = link.hear()

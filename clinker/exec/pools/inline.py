@@ -3,7 +3,7 @@
 from clinker.exec.arbitrator import Arbitrator
 from clinker.exec.pools.base import Assignment
 from clinker.exec.tasks import Job
-from clinker.exec.worker import Worker, collect_garbage
+from clinker.exec.worker import Worker
 
 
 class InlinePool:
@@ -23,7 +23,6 @@ class InlinePool:
         if assignment := self.assignment:
             self.assignment = None
             assignment.done(self.worker.run(assignment.task, assignment))
-            collect_garbage()
 
     def close(self) -> None:
         self.worker.close()

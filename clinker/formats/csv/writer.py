@@ -115,10 +115,16 @@ class _CsvEncoder(RecordEncoder):
                 for (_, kinds), texts in zip(slots, cells, strict=True)
             ]
             text = "\n".join(map(delimiter.join, zip(*joined, strict=True))) + "\n"
-            counts_hold = text.count(delimiter) == len(rows) * (width - 1) and text.count("\n") == len(rows)
-            if counts_hold and '"' not in text and "\r" not in text:
+            if self._count_special(text) == len(rows) * width:
                 return text
         return self._quoted_lines(slots, cells) if width else '""\n' * len(rows)
+
+    def _count_special(self, text: str) -> int:
+        special = f'{self.writer.delimiter}"\r\n'
+        if not special.isascii():
+            return sum(map(text.count, special))
+        data = text.encode(errors="surrogatepass")  # One pass over bytes beats four over text.
+        return len(data) - len(data.translate(None, special.encode()))
 
     def _texts(self, name: str, kinds: Type | None, column: Sequence[Any]) -> Sequence[Any]:
         rules = self.writer.rules

@@ -121,9 +121,10 @@ def lower_aggregate(graph: Graph, node: AggregateNode, inputs: list[Stream]) -> 
     before.expressions.locals = {}
     given_keys = _bind_keys(graph, node, before, after, keys)
     for statement, names in zip(statements, locals_at, strict=True):
-        if isinstance(statement, syntax.Emit):
+        if isinstance(statement, syntax.Let):
+            _let_for_groups(after, statement)
+        elif isinstance(statement, syntax.Emit):
             scope.field, before.expressions.locals = statement.name, names
-            after.expressions.locals = {key: value for key, value in names.items() if not value.reads}
             with before.reporting(config.cxl):
                 after.run(config.cxl, [statement])
 
@@ -155,6 +156,14 @@ def _run_row_statements(before: Program, text: str, statements: list[syntax.Node
     return locals_at
 
 
+def _let_for_groups(after: Program, let: syntax.Let) -> None:
+    """A local that depends only on the keys, and on what is known of the whole group, can stand around calls too."""
+    try:
+        after.expressions.locals[let.name] = after.expressions.compile(let.value)
+    except CxlError:
+        after.expressions.locals.pop(let.name, None)
+
+
 def _bind_keys(graph: Graph, node: AggregateNode, before: Program, after: Program, keys: dict[str, Code]) -> list[str]:
     """Compute each key before grouping, and its column after. Returns the variables that the operator groups by."""
     variables = []
@@ -179,7 +188,7 @@ def _grouped(graph: Graph, node: AggregateNode, stream: Stream, keys: dict[str, 
     position = stream.position.but(type=Type.INT | Type.NULL)
     documents = stream.documents
     if scope in ("file", "run"):
-        documents = [Documents(None, unknown="E341")]
+        documents = [Documents(None, each.sections, each.unknown) for each in documents]
     elif not in_sets:
         documents = [outer_levels(graph, each) for each in documents]
     return Stream(
