@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint package
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -18,10 +18,16 @@ demo: .venv/installed
 	@cat docs/examples/claims/out/claims.csv
 
 test: .venv/installed-dev
-	$(BIN)/pytest --quiet --numprocesses auto
+	$(BIN)/pytest --quiet --numprocesses auto --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Builds dist/, and runs the demo from the wheel alone: in an empty environment, outside this checkout.
+package: .venv/installed-dev
+	rm -rf dist
+	$(BIN)/python -m build --quiet
+	.ci/try-wheel dist/*.whl

@@ -137,8 +137,8 @@ def _paths(given: StrPath | Sequence[StrPath]) -> list[str]:
 
 def _date(given: date | str | None) -> date | None:
     try:
-        day = datetime.fromisoformat(given) if isinstance(given, str) else given
-    except ValueError:
+        day = given if given is None or isinstance(given, date) else datetime.fromisoformat(given)
+    except (ValueError, TypeError):
         raise ConfigError("E005", f"the run date {given!r} is not a date", "write it as 2031-07-04") from None
     return day and date(day.year, day.month, day.day)
 

@@ -54,7 +54,8 @@ class TaskContext:
         return resource
 
     def send(self, channel: int, data: bytes, note: Any = None, part: Part | None = None) -> None:
-        self.link.send(Frame(channel, part or self.part, data, note))
+        if self._stopper is None:  # Otherwise a caller of `records` could be given rows from beyond a missing one.
+            self.link.send(Frame(channel, part or self.part, data, note))
         self.tick()
 
     def frames(self, channel: int, *, whole: bool) -> Iterator[Frame]:

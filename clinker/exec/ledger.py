@@ -16,6 +16,10 @@ _SECONDS_BETWEEN_PROGRESS = 0.1
 _log = logging.getLogger("clinker")
 
 
+class CallbackError(Exception):
+    """Carries what `on_progress` raised past the handlers that would take it for the run's own failed I/O."""
+
+
 class Ledger:
     def __init__(
         self,
@@ -75,7 +79,10 @@ class Ledger:
         if self.on_progress and (now >= self._next_progress or phase != "running"):
             self._next_progress = now + _SECONDS_BETWEEN_PROGRESS
             done = self.bytes_done + sum(self.under_way.values())
-            self.on_progress(Progress(phase, done, self.bytes_total, self.total("read"), now - self.started))
+            try:
+                self.on_progress(Progress(phase, done, self.bytes_total, self.total("read"), now - self.started))
+            except OSError as error:
+                raise CallbackError from error
 
     def total(self, kind: str) -> int:
         return sum(self._of_kind(kind).values())

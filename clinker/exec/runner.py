@@ -17,7 +17,7 @@ from clinker.exec import shards
 from clinker.exec.arbitrator import LEAST_WORKER_SHARE, MIB, Allowance, Arbitrator, divide_memory, forced_hold
 from clinker.exec.coordinator import Coordinator
 from clinker.exec.delivery import Delivery
-from clinker.exec.ledger import Ledger
+from clinker.exec.ledger import CallbackError, Ledger
 from clinker.exec.machine import usable_cpus
 from clinker.exec.operators.dead_letters import dead_letter_path
 from clinker.exec.outlets import FileOutlet, Outlet, PlainOutlet
@@ -78,6 +78,8 @@ def running(plan: Plan, options: RunOptions) -> Iterator["Run"]:
             yield Run(plan, options, resources)
     except BrokenPipeError:
         raise
+    except CallbackError as carrier:
+        raise carrier.__cause__ or carrier from None
     except (ClinkerError, OSError, MemoryError) as failure:
         error = as_clinker_error(failure)
         raise (error.of([each.redacted() for each in error.diagnostics]) if plan.errors.redact else error) from None

@@ -49,4 +49,9 @@ class _Launcher(popen_spawn_posix.Popen):  # type: ignore[misc]
 
 class WorkerProcess(process.BaseProcess):  # type: ignore[misc]
     _start_method = "spawn"
-    _Popen = _Launcher
+
+    def start(self) -> None:
+        # The library's own `start` refuses a daemonic caller, for fear of orphans, but ours exit with their parent. It
+        # also has the interpreter wait for them at exit, which never ends if an iterator of records is still open.
+        self._popen = _Launcher(self)
+        self._sentinel = self._popen.sentinel
