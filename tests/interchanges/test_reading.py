@@ -123,3 +123,8 @@ def test_the_segment_limit_refuses_and_can_be_raised(kind, data, tmp_path):
         read_records(tmp_path, kind, data, source={"options": {"max_segment_bytes": 4000}})
     assert caught.value.code == "E403"
     assert len(read_records(tmp_path, kind, data, source={"options": {"max_segment_bytes": 6000}})) == 2
+
+
+def test_x12_lines_filled_out_with_blanks(tmp_path):
+    data = "".join(f"{segment:120}\r\n" for segment in CLAIMS.split("~\n"))
+    assert read_records(tmp_path, "x12", data) == read_records(tmp_path, "x12", CLAIMS)

@@ -184,6 +184,18 @@ def test_a_set_keeps_its_header_when_that_record_is_filtered_out(tmp_path):
     assert written(tmp_path, "x12", data, transform('filter seg_id == "CLM"')) == data
 
 
+def test_a_sort_that_moves_the_st_record_makes_no_second_set(tmp_path):
+    output = {"type": "x12", "path": "out.edi", "sort_order": ["seg_id"]}
+    run_here(tmp_path, pipeline({"type": "x12"}, output), {"in.edi": x12(1, ["SV1*1", "CLM*A"])})
+    assert (tmp_path / "out.edi").read_text() == x12(1, ["CLM*A", "SV1*1"])
+
+
+def test_a_set_cut_in_two_gets_distinct_control_numbers(tmp_path):
+    change = transform('emit set_ref = if seg_id == "NTE" then "0007" else set_ref')
+    data = written(tmp_path, "x12", x12(1, ["NTE*A", "CLM*B"]), change)
+    assert [line[-5:-1] for line in data.splitlines() if line.startswith(b"ST")] == [b"0001", b"0007", b"0002"]
+
+
 def test_changed_values_are_released_and_moved_ones_keep_their_escapes(tmp_path):
     change = transform('filter seg_id == "FTX"\nemit e03 = e01\nemit e01 = "it\'s:1"\nemit e02 = "1.50".to_decimal()')
     data = written(tmp_path, "edifact", edifact("FTX+9?:30", una="UNA:+,? '"), change)

@@ -42,11 +42,16 @@ class InterchangeEncoder:
         self.interchange: _Envelope | None = None
         self.group: _Envelope | None = None
         self.set: _Envelope | None = None
+        # The kinds of level that have opened, and whose own header has not been written yet.
+        self.unwritten: set[int] = set()
+        # Whether the open set began without its header's record, which a sort may have moved further down.
+        self.awaits_header = False
         self.lines: list[str] = []
         self.encoded = bytearray()
         self.spellers: dict[tuple[Any, ...], Speller] = {}
 
     def open(self, level: Level) -> None:
+        self.unwritten.add(level.kind)
         if level.kind == DOCUMENT:
             self.document = level
         elif level.kind == SET:
@@ -80,28 +85,27 @@ class InterchangeEncoder:
         speller, split, wire_slot = self._speller(level), self.columns.split, self.columns.wire_slot
         set_tag, binary_tags, lines = self.set_tier.header, self.writer.binary_tags, self.lines
         for row in rows:
-            (tag, reference, kind, *group), values = split(row)
+            (tag, reference, kind, *more), values = split(row)
             if type(tag) is not str or not tag or tag[0].isspace():
                 raise RecordError(f"{shown(to_text(tag))} is no segment tag", field="seg_id")
             if tag in self.envelope_tags:
                 continue
-            wire = None if wire_slot is None else row[wire_slot]
-            if group and group[0] is not None and _differs(group[0], self.group):
+            group = more[0] if more else None
+            if group is not None and _differs(group, self.group):
                 self._close_group()
-            if (
-                self.set is None
-                or tag == set_tag
-                or (reference != self.set.reference and _differs(reference, self.set))
-            ):
-                self._enter_group(level, group[0] if group else None)
-                self._open_set(level, reference, kind, values if tag == set_tag else None)
-            if tag != set_tag:
-                assert self.set
-                self.set.count += 1
-                if tag in binary_tags:
-                    self._write_binary(tag, values, speller)
-                else:
-                    lines.append(speller.segment(tag, values, wire))
+            current = self.set
+            if current is None or (reference != current.reference and _differs(reference, current)):
+                current = self._open_set(level, group, reference, kind, values if tag == set_tag else None)
+            elif tag == set_tag and not self.awaits_header:
+                current = self._open_set(level, group, reference, kind, values)
+            if tag == set_tag:
+                self.awaits_header = False
+                continue
+            current.count += 1
+            if tag in binary_tags:
+                self._write_binary(tag, values, speller)
+            else:
+                lines.append(speller.segment(tag, values, None if wire_slot is None else row[wire_slot]))
         # Encoding now lets an error name this batch's file.
         self._encode_lines()
 
@@ -137,10 +141,10 @@ class InterchangeEncoder:
         writer, tier = self.writer, self.group_tier
         own = level.parent if level.kind == SET else level
         wire = writer.own_header(own, tier) if writer.group_header is None else []
-        values = writer.header_values(tier, wire, self.overlays[tier], writer.own_dialect(level))
-        if writer.group_header is not None:
-            values = [tier.header, *writer.group_header]
-            values[tier.control : (tier.control or 0) + 1] = [""] * (len(values) > (tier.control or 0))
+        if writer.group_header is None:
+            values = writer.header_values(tier, wire, self.overlays[tier], writer.own_dialect(level))
+        else:
+            values = ["" if at == tier.control else text for at, text in enumerate([tier.header, *writer.group_header])]
         is_grouped = len(values) > 1
         if not is_grouped and not tier.optional:
             raise RecordError(f"the records have no {tier.header} to go under", hint="give `options.group_header`")
@@ -150,8 +154,11 @@ class InterchangeEncoder:
         if is_grouped:
             self.group = self._open_inner(tier, self.interchange, level, values, wire, reference)
 
-    def _open_set(self, level: Level, reference: Any, kind: Any, own_values: Sequence[Any] | None) -> None:
+    def _open_set(
+        self, level: Level, group: Any, reference: Any, kind: Any, own_values: Sequence[Any] | None
+    ) -> _Envelope:
         """`own_values` are those of the record that opens the set, if it is a set's header."""
+        self._enter_group(level, group)
         writer, tier, parent = self.writer, self.set_tier, self.group or self.interchange
         assert parent
         wire = writer.own_header(level, tier)
@@ -170,6 +177,8 @@ class InterchangeEncoder:
             raise RecordError(f"the {tier.noun} has no type", hint=hint)
         self.set = self._open_inner(tier, parent, level, values, wire, reference)
         self.set.count = 2
+        self.awaits_header = bool(wire) and own_values is None
+        return self.set
 
     def _open_inner(
         self, tier: Tier, parent: _Envelope, level: Level, values: list[Any], wire: list[str], reference: Any
@@ -182,7 +191,9 @@ class InterchangeEncoder:
         parent.count += 1
         speller = self._speller(level)
         header = speller.elements(values, wire)
-        if header[at : at + 1] == wire[at : at + 1] and self._is_native(level) and self.writer.group_header is None:
+        is_unchanged = tier.kind in self.unwritten and header[at : at + 1] == wire[at : at + 1]
+        self.unwritten.discard(tier.kind)
+        if is_unchanged and self._is_native(level) and self.writer.group_header is None:
             parent.numbers.add(header[at])  # A repeat that the partner sent is theirs to keep.
         else:
             ordinal = str(parent.count).zfill(self.writer.reference_width if tier.kind == SET else 1)

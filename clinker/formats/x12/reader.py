@@ -6,6 +6,7 @@ length, can hold a delimiter.
 """
 
 import re
+from typing import Any
 
 from clinker.diagnostics import Report
 from clinker.formats.bytestream import ByteStream
@@ -19,11 +20,11 @@ from clinker.model import Model
 
 _LONGEST_ISA = 512
 _BREAKS = r"[\r\n]*"
-# The groups are the element separator, ISA16 and the terminator. A line break is the terminator only if no
-# punctuation follows it.
+# The groups are the element separator, ISA16, and either the terminator or some padding and a line break. A line break
+# is the terminator only if no punctuation follows it.
 _ISA = re.compile(
     rf"I{_BREAKS}S{_BREAKS}A{_BREAKS}([^A-Za-z0-9 \r\n])(?:(?:(?!\1).)*+\1){{15}}"
-    rf"{_BREAKS}(.)(?:{_BREAKS}([^A-Za-z0-9 \t\r\n])|([\r\n]))",
+    rf"{_BREAKS}(.)(?:{_BREAKS}([^A-Za-z0-9 \t\r\n])|([ \t]*)([\r\n]))",
     re.DOTALL,
 )
 
@@ -36,6 +37,14 @@ class LevelSection(Model, kw_only=True):
 class X12Options(InterchangeOptions, kw_only=True):
     group_section: LevelSection | None = None
     set_section: LevelSection | None = None
+
+
+class _PaddedLines(Dialect):
+    """One segment a line, each filled out with blanks, as the ISA's line was."""
+
+    def normalise(self, window: bytes) -> str:
+        lines = super().normalise(window).split(self.terminator)
+        return self.terminator.join([line.rstrip(" \t") for line in lines])
 
 
 class X12Reader(InterchangeReader):
@@ -60,20 +69,23 @@ class X12Reader(InterchangeReader):
             else:
                 self.supply_section(default_name, tag)
 
+    def new_dialect(self, wire: dict[str, Any]) -> Dialect:
+        return (_PaddedLines if wire["padded"] else Dialect)(wire, self.control_tags, self.needs.tags)
+
     def read_header(self, stream: ByteStream, offset: int, encoding: str | None) -> tuple[Dialect, str, int]:
         encoding, raw = encoding or "utf-8", stream.peek(offset, _LONGEST_ISA)
         head = raw.decode(encoding, "surrogateescape")
         found = _ISA.match(head)
         if found is None:
             raise _not_an_isa(head)
-        separator, component, terminator = found[1], found[2], found[3] or found[4]
+        separator, component, terminator = found[1], found[2], found[3] or found[5]
         if re.search("[\udc80-\udcff]", found[0]):
             raise undecodable(raw, offset, encoding)
         header = re.sub(r"[\r\n]", "", found[0][: found.end(2)])
         if separator == component or terminator in header:
             raise EnvelopeError("the ISA does not have 16 elements and three distinct delimiters")
         wire = {"format": "x12", "element": separator, "component": component, "terminator": terminator}
-        wire |= {"repetition": repetition_of(header.split(separator)), "encoding": encoding}
+        wire |= {"repetition": repetition_of(header.split(separator)), "encoding": encoding, "padded": bool(found[4])}
         return self.dialect_for(wire), header, offset + len(found[0].encode(encoding))
 
     def read_binary(self, stream: ByteStream, offset: int, dialect: Dialect) -> tuple[list[str], int] | None:
