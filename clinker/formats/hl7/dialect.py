@@ -34,16 +34,16 @@ class Hl7Dialect(Dialect):
     def __init__(self, notation: Notation, characters: str, wanted: frozenset[str] | None, splits: Splits) -> None:
         wire = {"format": "hl7", **structs.asdict(notation), "terminator": "\r"}
         super().__init__(wire, (), wanted)
-        self.notation, self.splits = notation, splits
+        self.notation, self.characters, self.splits, self._tags = notation, characters, splits, wanted
         self._notation_fields = structs.astuple(notation)
-        # How a message in this dialect starts. The escape character there opens no escape.
-        self.opening = f"\rMSH{notation.element}{characters}"
-        # A writer takes a row without `wire` to have the usual delimiters.
-        self._marks_every_row = bool(splits.columns) or notation.delimiters != USUAL.delimiters
+        # Whether a row without escapes is just its text, cut at each separator. A writer takes a row without `wire`
+        # to have the usual delimiters.
+        self.is_usual = not splits.columns and notation.delimiters == USUAL.delimiters
+        # By a segment's first four characters, once `learn` has found them sound. One look-up checks and selects it.
+        self.is_wanted = {f"MSH{notation.element}": wanted is None or "MSH" in wanted}
         separator = re.escape(notation.element)
         body_tag = f"(?!{'|'.join((*HEADERS, *TRAILERS))}){TAG}"
-        # Finds a line that `tidy` must look at.
-        self.find_oddity = re.compile(f"\r(?!(?![BF][HT]S|MSH)[A-Z0-9]{{3}}{separator})").search
+        self._find_oddity = re.compile(f"\r(?!{body_tag}{separator})").search
         self._is_segment = re.compile(f"{body_tag}(?:{separator}|\\Z)").match
         self._line_feeds = re.compile(f"\n(?=[ \t]*{TAG}{separator})")
 
@@ -55,7 +55,7 @@ class Hl7Dialect(Dialect):
         text = text.replace("\r\n", "\r")
         if "\n" in text:
             text = text.replace("\n", "\r") if line_end == "\n" else self._line_feeds.sub("\r", text)
-        if text.startswith("\r") and "\n" not in text and not self.find_oddity(text):
+        if text.startswith("\r") and "\n" not in text and not self._find_oddity(text):
             return text
         lines = [line for line in (line.lstrip(_BLANKS).rstrip("\n") for line in text.split("\r")) if line]
         for before, line in enumerate(lines):
@@ -66,18 +66,14 @@ class Hl7Dialect(Dialect):
     def elements(self, segment: str) -> list[str]:
         return self.notation.decode_segment(segment.split(self.separator))
 
-    def is_literal(self, run: str) -> bool:
-        """Whether every row of a run is just its text, cut at each separator."""
-        start = len(self.opening) if run.startswith(self.opening) else 0
-        return not self._marks_every_row and run.find(self.notation.escape, start) < 0
+    def learn(self, start: str) -> None:
+        if start[3:] == self.separator and self._is_segment(start):
+            self.is_wanted[start] = self._tags is None or start[:3] in self._tags
 
     def rows(self, run: str) -> list[Any]:
-        separator = self.separator
-        if self.is_literal(run):
-            return [segment.split(separator) for segment in self.segments(run)]
-        escape, every = self.notation.escape, self._marks_every_row
+        separator, escape, is_usual = self.separator, self.notation.escape, self.is_usual
         return [
-            self._segment(segment.split(separator)) if every or escape in segment else segment.split(separator)
+            segment.split(separator) if is_usual and escape not in segment else self._segment(segment.split(separator))
             for segment in self.segments(run)
         ]
 

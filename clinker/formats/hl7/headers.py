@@ -40,7 +40,7 @@ class Header(Struct):
         source = self.source or USUAL
         if isinstance(characters, Leaves):
             characters = characters.get((1, 1, 1))
-        characters = to_text(characters) or (self.wire[1] if self.wire else _characters_of(source))
+        characters = to_text(characters) or _characters_of(source)
         if encoding is None:
             named = [value if isinstance(value, str) else "" for value in map(_first_leaf, self.values)]
             encoding = (declared_encoding(named) if tag == "MSH" else None) or source.encoding

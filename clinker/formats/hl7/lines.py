@@ -20,7 +20,7 @@ _IS_CONTROL = rb"(?:(?=\|\^~\\&#?\|)|(?![\w ])(?:%s))" % _STARTS_LINE
 MESSAGE = re.compile(b"(MSH)" + _IS_CONTROL)
 CONTROL = re.compile(b"(MSH|[BF][HT]S)" + _IS_CONTROL)
 # More than those patterns look ahead.
-MARGIN = 16
+_MARGIN = 16
 _LINE_END = re.compile(rb"([\r\n])")
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 
@@ -66,6 +66,17 @@ class Lines:
             raise EnvelopeError("the message's MLLP frame is never closed", "it is truncated")
         yield content, offset, line_end
 
+    def messages(self, offset: int, stop: int | None) -> tuple[bytes, Iterator[int], bytes]:
+        """The window at an offset, where its messages start, and the gap before the first, if that is a sound one.
+
+        A message that ends with that gap is as sound: its last segment is whole, and any frame of it is closed.
+        """
+        before = self.stream.peek(max(offset - _MARGIN, 0), min(offset, _MARGIN))
+        gap, window = before[len(before.rstrip(GAP)) :], self.stream.peek(offset, self.window_bytes)
+        if not window.startswith(b"MSH") or not (gap.endswith((b"\r", b"\n")) or b"\x1c" in gap):
+            return b"", iter(()), gap
+        return window, _starts(window, len(window) if stop is None else stop - offset), gap
+
     def resume_at(self, end: int | None) -> int | None:
         """The end of a message, unless the file ends there too."""
         return end if end is not None and self.stream.peek(end, 1) else None
@@ -74,8 +85,8 @@ class Lines:
         """Some whole lines from an offset, and whether the message ends with them."""
         size = self.window_bytes
         while True:
-            data = self.stream.peek(offset, size + MARGIN)
-            is_whole = len(data) < size + MARGIN
+            data = self.stream.peek(offset, size + _MARGIN)
+            is_whole = len(data) < size + _MARGIN
             control = CONTROL.search(data)
             if control and (is_whole or control.start() <= size):
                 return data[: control.start()], True
@@ -92,6 +103,16 @@ class Lines:
     def _too_long(self) -> EnvelopeError:
         hint = "`options.max_segment_bytes` raises the limit"
         return EnvelopeError(f"the segment is longer than {self.longest:,} bytes", hint, "E403")
+
+
+def _starts(window: bytes, stop: int) -> Iterator[int]:
+    """Where a window's messages start, up to the first that is at or past `stop`."""
+    start, last = 0, len(window) - _MARGIN
+    yield start
+    for found in MESSAGE.finditer(window, 1):
+        if start >= stop or (start := found.start()) > last:
+            return
+        yield start
 
 
 def _without_gap(window: bytes) -> bytes:

@@ -9,6 +9,7 @@ counts, so `_plain_messages` takes those in one tight loop, and leaves anything 
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from clinker.diagnostics import shown
 from clinker.documents import AROUND, DOCUMENT, Level, Place, Section
@@ -17,7 +18,7 @@ from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeError, Tier
 from clinker.formats.edi.interchanges import unexpected_start
 from clinker.formats.edi.positional import SegmentReader
 from clinker.formats.hl7.dialect import Hl7Dialect, StrayLineError
-from clinker.formats.hl7.lines import CONTROL, GAP, MARGIN, MESSAGE, Lines, decoded
+from clinker.formats.hl7.lines import CONTROL, GAP, MESSAGE, Lines, decoded
 from clinker.formats.hl7.notation import CHARACTER_SET, CONTROL_ID, MESSAGE_TYPE, Notation, declared_encoding
 from clinker.formats.reading import BODY, Input, Receiver
 
@@ -28,7 +29,7 @@ _TIERS = (
 _FILE, _BATCH = range(2)
 _DEPTHS = {tag.encode(): depth for depth, tier in enumerate(_TIERS) for tag in (tier.header, tier.trailer)}
 _FIRST = re.compile(rb"(?![\x0b\x1c])" + CONTENT.pattern)
-_FRAME_START = 0x0B
+_CHARACTER_SET = slice(CHARACTER_SET, CHARACTER_SET + 1)
 
 
 class Scan:
@@ -141,7 +142,7 @@ class Scan:
         self.receiver.close(level)
         self.records += place.records
         following = self.lines.resume_at(place.end)
-        return following and self._plain_messages(following, dialect, (level.header or [])[CHARACTER_SET:][:1])
+        return following and self._plain_messages(following, dialect, (level.header or [])[_CHARACTER_SET])
 
     def _give_up(self, error: EnvelopeError, place: Place) -> None:
         segment = place.records + 1 + (error.before if isinstance(error, StrayLineError) else 0)
@@ -172,60 +173,49 @@ class Scan:
         level.place.records += count
 
     def _plain_messages(self, offset: int, dialect: Hl7Dialect, character_set: list[str]) -> int:
-        """Read small, tidy messages with this dialect and MSH-18. Returns the offset of the first that is not one."""
-        start = self.stream.hold(offset - 1, self.lines.window_bytes) + 1
-        data, base, source, around, push = self.stream.data, self.stream.base, self.source, self.around, self.push
-        stop = len(data) if self._stop is None else self._stop - base
-        last, longest, read_sections = len(data) - MARGIN, self.lines.window_bytes, self.section_readers["MSH"]
-        encoding, separator, wire = dialect.encoding, dialect.separator, dialect.wire
-        opening, escape, find_oddity = dialect.opening + separator, dialect.notation.escape, dialect.find_oddity
-        open_level, close_level = self.receiver.open, self.receiver.close
-        ordinal, records, skip = self.ordinal, self.records, len(opening)
-        for following in MESSAGE.finditer(data, start + 1):
-            end = following.start()
-            if start >= stop or end > last or end - start > longest or data[end - 1] not in b"\r\n\x0b":
-                break
-            if data[start - 1] == _FRAME_START and data.find(b"\x1c", start, end) < 0:
-                break
+        """Read the small, tidy messages of one window that have this dialect and MSH-18. Returns where they end."""
+        window, starts, gap = self.lines.messages(offset, self._stop)
+        encoding, separator, escape, wire = dialect.encoding, dialect.separator, dialect.notation.escape, dialect.wire
+        is_wanted, is_usual, positions, characters = (
+            dialect.is_wanted,
+            dialect.is_usual,
+            dialect.positions,
+            dialect.characters,
+        )
+        source, name, number, range_start = self.source.source, self.source.name, self.source.number, self.source.start
+        open_level, push, close_level = self.receiver.open, self.push, self.receiver.close
+        ordinal, records, around, read_sections = self.ordinal, self.records, self.around, self.section_readers["MSH"]
+        origin, past_characters = offset, len(characters) + 4
+        for start, end in pairwise(starts):
             try:
-                run = "\r" + data[start:end].rstrip(GAP).decode(encoding)
-                if "\n" in run:
-                    run = run.replace("\r\n", "\r").replace("\n", "\r")
-                if not run.startswith(opening) or find_oddity(run, 1):
+                text = window[start:end].rstrip(GAP).decode(encoding)
+                if "\n" in text:
+                    text = text.replace("\r\n", "\r").replace("\n", "\r")
+                if "\x0b" in text or "\x1c" in text or "\ufeff" in text or not window.endswith(gap, start, end):
                     break
-                rows = dialect.rows(run) if push else None
+                segments = text.split("\r")
+                rows = [segment.split(separator) for segment in segments if is_wanted[segment[:4]]]
+                header = values = segments[0].split(separator)
+                if len(header) <= CONTROL_ID or header[1] != characters or header[_CHARACTER_SET] != character_set:
+                    break
+                if not is_usual or text.find(escape, past_characters) >= 0:
+                    rows, values = dialect.rows("\r" + text) if push else [], dialect.notation.decode_segment(header)
+            except KeyError as unknown:
+                dialect.learn(unknown.args[0])
+                break
             except (UnicodeDecodeError, EnvelopeError):
                 break
-            line = run[1 : run.find("\r", 1)]
-            header = values = line.split(separator)
-            if len(header) <= CONTROL_ID or header[CHARACTER_SET : CHARACTER_SET + 1] != character_set:
-                break
-            if line.find(escape, skip - 1) >= 0:
-                values = dialect.notation.decode_segment(header)
-            count = run.count("\r")
-            if count == 1:
-                break
-            place = Place(
-                source.source,
-                source.name,
-                source.number,
-                base + start,
-                ordinal,
-                records,
-                source.start,
-                count,
-                base + end,
-            )
+            count = len(segments)
+            place = Place(source, name, number, offset, ordinal, records, range_start, count, offset := origin + end)
             constants = values[CONTROL_ID] or None, values[MESSAGE_TYPE] or None
             sections = read_sections(values, "") if read_sections else {}
-            level = Level(DOCUMENT, place, sections, around, constants, header, wire)
-            open_level(level)
+            open_level(level := Level(DOCUMENT, place, sections, around, constants, header, wire))
             if push and rows:
-                push(level, rows, dialect.positions(run, 0, count))
+                push(level, rows, positions("\r" + text, 0, count))
             close_level(level)
-            start, ordinal, records = end, ordinal + 1, records + count
+            ordinal, records = ordinal + 1, records + count
         self.ordinal, self.records = ordinal, records
-        return base + start
+        return offset
 
 
 def _declared_in(line: bytes) -> str | None:

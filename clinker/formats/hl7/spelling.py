@@ -54,7 +54,8 @@ class Speller:
         """Spell a segment's tag and values. One that `wire` holds, in its own place or another, keeps its escapes."""
         verbatim = 2 if values[0] in HEADERS else 1
         read = self.source.decode_segment(wire) if wire else []
-        escaped = {value: field for value, field in zip(read, wire, strict=True) if self.source.escape in field}
+        pairs = zip(read[verbatim:], wire[verbatim:], strict=True)
+        escaped = {value: field for value, field in pairs if self.source.escape in field}
         fields = list(values[:verbatim])
         for position in range(verbatim, len(values)):
             value, own = values[position], wire[position] if position < len(wire) else ""

@@ -47,9 +47,6 @@ class SwiftReader(Reader):
         super().__init__(settings, report)
         check_encoding(settings, report)
         refuse_splitting(settings, report)
-        if settings.loops is not None:
-            message = f"source '{settings.name}': a swift source has no `loops`"
-            report.add("E380", message, settings.at("loops"), "only x12, edifact and hl7 sources do")
         fields = [
             Field("block", "'4'", Type.STRING),
             Field("tag", "row[0]", Type.STRING),
