@@ -49,8 +49,14 @@ def span_of(text: str, start: int | None = None, end: int = 0) -> Span | None:
     lines = span.source.lines
     is_block = span.text[span.column : span.column + 1] in ("|", ">")
     line, column = (span.line + 1, 0) if is_block else (span.line, span.column)
-    found = span
-    for character in "".join(text[: start + 1].split()):
+    found, skipped = span, text.rfind("\n", 0, start) + 1
+    # A `|` block mostly keeps its lines, so start at the right one: a long program is asked for each statement.
+    same_line, own_text = line + text.count("\n", 0, start), text[skipped:].partition("\n")[0].strip()
+    if span.text[span.column :].startswith("|") and same_line < len(lines) and lines[same_line].strip() == own_text:
+        line = same_line
+    else:
+        skipped = 0
+    for character in "".join(text[skipped : start + 1].split()):
         while line < len(lines) and (column := lines[line].find(character, column)) < 0:
             line, column = line + 1, 0
         if line >= len(lines):
