@@ -43,18 +43,6 @@ def multiply_ints(left: int, right: int) -> int:
     return product
 
 
-def add_decimals(left: Decimal, right: Decimal) -> Decimal:
-    return EXACT.add(left, right)
-
-
-def subtract_decimals(left: Decimal, right: Decimal) -> Decimal:
-    return EXACT.subtract(left, right)
-
-
-def multiply_decimals(left: Decimal, right: Decimal) -> Decimal:
-    return EXACT.multiply(left, right)
-
-
 def _nonzero(divisor: Decimal | int) -> Decimal | int:
     if not divisor:
         raise ZeroDivisionError
@@ -129,10 +117,10 @@ _DIVIDE = Rule(operator.truediv, Type.FLOAT, native=True)
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 RULES: dict[str, Rules] = {
-    "+": _native(operator.add, add_decimals)
+    "+": _native(operator.add, EXACT.add)
     | {(Type.STRING, Type.STRING): Rule(operator.add, Type.STRING, True, fallible=False)},
-    "-": _native(operator.sub, subtract_decimals),
-    "*": _numeric(Rule(multiply_ints, Type.INT), Rule(operator.mul, Type.FLOAT, True), multiply_decimals),
+    "-": _native(operator.sub, EXACT.subtract),
+    "*": _numeric(Rule(multiply_ints, Type.INT), Rule(operator.mul, Type.FLOAT, True), EXACT.multiply),
     "/": _numeric(_DIVIDE, _DIVIDE, divide_decimals),
     "//": _numeric(Rule(truncate_ints, Type.INT), Rule(truncate_floats, Type.FLOAT), truncate_decimals),
     "%": _numeric(Rule(int_remainder, Type.INT), Rule(float_remainder, Type.FLOAT), decimal_remainder),
@@ -146,6 +134,11 @@ _BY_CLASS = {
     for right, right_kind in KINDS.items()
     if (left_kind, right_kind) in rules
 }
+
+
+def decimal_operator(sign: str) -> Callable[[Any, Any], Any]:
+    """How generated code gets at a context's methods, which cannot be imported. A wrapper would double their cost."""
+    return RULES[sign][Type.DECIMAL, Type.DECIMAL].function
 
 
 def operate(sign: str, left: Any, right: Any) -> Any:

@@ -135,6 +135,12 @@ class Module:
             self._definitions.append(f"{self._hoisted[text]} = {text}")
         return self._hoisted[text]
 
+    def constant(self, hint: str, make: Callable[[Any], Any], argument: object) -> str:
+        """The name of what a function makes of a literal. It is made here too, so that constants can be folded."""
+        name = self.define(hint, f"{self.use(make)}({self.literal(argument).text})")
+        self._known[name] = make(argument)
+        return name
+
     def literal(self, value: Any) -> Code:
         if isinstance(value, str):
             value = str(value)

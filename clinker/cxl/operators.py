@@ -36,7 +36,7 @@ def narrow(module: Module, code: Code, kinds: Type, what: str, at: Node) -> Code
 
 
 def is_of(module: Module, text: str, kinds: Type) -> str:
-    return f"type({text}) in {module.define(f'is_{kinds}', f'{module.use(runtime.classes)}({kinds.value})')}"
+    return f"type({text}) in {module.constant(f'is_{kinds}', runtime.classes, kinds.value)}"
 
 
 def conversion_hint(found: Type, wanted: Type) -> str:
@@ -81,12 +81,16 @@ def _exactly(module: Module, sign: str, left: Code, right: Code) -> Code | None:
     """Arithmetic that gives a float, done in decimals, if no operand need be a float."""
     whole = [part.exact or part for part in (left, right)]
     if union(whole).present in Type.INT | Type.DECIMAL:
-        function, kinds = arithmetic.RULES[sign][Type.DECIMAL, Type.DECIMAL].function, Type.DECIMAL
-    elif sign == "/" and Type.INT in left.type & right.type:
-        function, kinds, whole = arithmetic.divide_exactly, Type.DECIMAL | Type.FLOAT, [left, right]
-    else:
-        return None
-    return module.unless_null(module.template_for(function, 2), kinds, whole, fallible=True)
+        return module.unless_null(_on_decimals(module, sign), Type.DECIMAL, whole, fallible=True)
+    if sign == "/" and Type.INT in left.type & right.type:
+        template = module.template_for(arithmetic.divide_exactly, 2)
+        return module.unless_null(template, Type.DECIMAL | Type.FLOAT, [left, right], fallible=True)
+    return None
+
+
+def _on_decimals(module: Module, sign: str) -> str:
+    function = module.constant(arithmetic.decimal_operator(sign).__name__, arithmetic.decimal_operator, sign)
+    return f"{function}({{0}}, {{1}})"
 
 
 def _either_way(module: Module, other: Code, number: Code, apply: Callable[[Code, Code], Code]) -> Code:
@@ -117,6 +121,8 @@ def _by_rule(module: Module, sign: str, left: Code, right: Code, at: Node) -> Co
     fallible = len(valid) < len(rules) or any(rule.fallible for rule in valid)
     if len(valid) < len(rules) or len({rule.function for rule in valid}) > 1:
         template = f"{module.use(arithmetic.operate)}({sign!r}, {{0}}, {{1}})"
+    elif valid[0].result == Type.DECIMAL:
+        template = _on_decimals(module, sign)
     else:
         template = f"({{0}} {sign} {{1}})" if valid[0].native else module.template_for(valid[0].function, 2)
     return module.unless_null(template, reduce(or_, (rule.result for rule in valid)), [left, right], fallible=fallible)

@@ -16,6 +16,7 @@ def repeated(form, count, between=" "):
 
 LONG = {
     "emits": ("emit c0 = n " + " ".join(f"emit c{at + 1} = c{at} + 1" for at in range(500)) + " emit a = c500", 501),
+    "fallible emits": (repeated("emit column_# = (n + #).to_string().to_decimal() / 4", 500, "\n") + " emit a = n", 1),
     "lets": ("let x = n " + "let x = x + 1 " * 2000 + "emit a = x", 2001),
     "match": (f"emit a = match n + 498 {{ {repeated('# => n + #', 500)} _ => 0 }}", 500),
     "match on text": (f"emit a = match s + '499' {{ {repeated(repr('a#') + ' => #', 500)} _ => 0 }}", 499),

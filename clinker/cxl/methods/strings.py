@@ -1,7 +1,6 @@
 """Methods on strings. Positions and lengths count code points."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from clinker.cxl.emitter import Code
@@ -64,14 +63,9 @@ def concat(*values: Any) -> str:
 
 
 def sha256_hex(text: str) -> str:
-    return _sha256()(text.encode(errors="surrogatepass")).hexdigest()
-
-
-@cache
-def _sha256() -> Callable[[bytes], Any]:
     import hashlib  # It loads OpenSSL, which few pipelines need.
 
-    return hashlib.sha256
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def _fixed_substring(parts: list[Code]) -> str | None:
