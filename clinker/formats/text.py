@@ -1,7 +1,7 @@
 """Character encodings, as every reader treats them, and reading a file as text."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 from clinker.diagnostics import DataError, Report
@@ -99,10 +99,10 @@ def _codec_for(head: bytes, encoding: str | None) -> tuple[str, int]:
     return "utf-8" if encoding in (None, "utf-8-sig") else str(encoding), 0
 
 
-def whole_lines(chunks: Iterable[str], limit: int, *, at_cr: bool) -> Iterator[str]:
+def whole_lines(chunks: Iterable[str], limit: int, too_long: Callable[[], DataError], *, at_cr: bool) -> Iterator[str]:
     """Regroup text into blocks that end at a line's end. With `at_cr`, a lone CR ends a line too.
 
-    A last line gets its LF. A line that passes `limit` is given as far as it got, for the caller to refuse.
+    A last line gets its LF. One that is still unfinished past `limit` raises `too_long()`.
     """
     held: list[str] = []
     size = 0
@@ -115,8 +115,7 @@ def whole_lines(chunks: Iterable[str], limit: int, *, at_cr: bool) -> Iterator[s
         held.append(chunk[end:])
         size += len(held[-1])
         if size > limit + 1:
-            yield "".join([*held, "\n"])
-            return
+            raise too_long()
     # DOS marks the end of a file with Ctrl-Z.
     if last := "".join(held).rstrip("\x1a"):
         yield last + "\n"

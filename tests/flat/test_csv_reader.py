@@ -45,6 +45,13 @@ def test_a_file_saved_another_way_reads_like_the_clean_one(tmp_path, data, optio
         (f"id,name\n1,{'x' * 99}\n", {"max_record_bytes": 100}, "E403", "line 2"),
         ('id,name\n1,"' + "x\n" * 99, {"max_record_bytes": 100}, "E403", "max_record_bytes"),
         pytest.param('id,name\n1,"a\nb"\n' + "," * 100_000, {}, "E403", "line 4: the row has more than", id="cells"),
+        pytest.param(
+            f"id,name\n#{'x' * 200_000}\n1,a\n",
+            {"max_record_bytes": 99, "skip_pattern": "#"},
+            "E403",
+            "line 2",
+            id="long comment",
+        ),
         ("id,other\n1,a\n", {}, "E126", "`name`"),
         (CLEAN, {"skip_pattern": "("}, "E005", "skip_pattern"),
         (CLEAN, {"delimiter": '"'}, "E005", "quote_char"),

@@ -101,7 +101,7 @@ def read_rows(text: TextFile, syntax: Syntax, limit: int, first_line: int = 1) -
 class _RowCutter:
     def __init__(self, text: TextFile, syntax: Syntax, limit: int) -> None:
         self.source, self.syntax, self.limit = text.source, syntax, limit
-        self.blocks = whole_lines(text.chunks(), limit, at_cr=True)
+        self.blocks = whole_lines(text.chunks(), limit, lambda: self._too_long(self.line), at_cr=True)
         self.line = 1
         # The text of a row that starts on `line`, and whose quote is still open.
         self.held = ""
@@ -122,7 +122,11 @@ class _RowCutter:
     def _through_open_row(self, block: str) -> str:
         """Gather text until the held row ends. Parsing it again with each block would take quadratic time."""
         blocks, size, self.held = [self.held, block], len(self.held) + len(block), ""
-        while size <= self.limit and self.syntax.stays_open(blocks[-1]) and (more := next(self.blocks, None)):
+        while self.syntax.stays_open(blocks[-1]):
+            if size > self.limit:
+                raise self._too_long(self.line)
+            if (more := next(self.blocks, None)) is None:
+                raise self._stray_quote(self.line)
             blocks.append(more)
             size += len(more)
         return "".join(blocks)

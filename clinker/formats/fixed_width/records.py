@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 from typing import Any
 
-from clinker.diagnostics import RecordError
+from clinker.diagnostics import DataError, RecordError
 from clinker.formats.fixed_width.layout import Slot
 from clinker.formats.lines import Batch, malformed, too_long
 from clinker.formats.padding import is_numeric, unpadded
@@ -97,12 +97,12 @@ class RecordCutter:
 
     def _lines(self) -> Iterator[list[Any]]:
         text, limit, count = self.text, self.options.max_record_bytes, 0
-        chunks = text.chunks()
-        # Old Macs end lines with CR, and mainframes with NEL. In a file that has LF, those are data.
-        if "\n" not in text.head and (end := next((end for end in "\r\x85" if end in text.head), None)):
-            chunks = (chunk.replace(end, "\n") for chunk in chunks)
+
+        def next_is_too_long() -> DataError:
+            return too_long(text.source, count + 1, limit, "set `options.line_separator: none`")
+
         lines: list[str] = []
-        for block in whole_lines(chunks, limit, at_cr=False):
+        for block in whole_lines(_with_lf(text), limit, next_is_too_long, at_cr=False):
             lines = (block.replace("\r\n", "\n") if "\r" in block else block).split("\n")[:-1]
             fitting = len(lines)
             if len(block) > limit:
@@ -112,7 +112,7 @@ class RecordCutter:
             )
             count += fitting
             if fitting < len(lines):
-                raise too_long(text.source, count + 1, limit, "set `options.line_separator: none`")
+                raise next_is_too_long()
         if count == 1 and len(lines[0]) > self.length and not len(lines[0]) % self.length:
             hint = "if its records have no line breaks, set `options.line_separator: none`"
             self.warn("line 1", "the file is one long line, of which only the first record is read", hint)
@@ -147,6 +147,12 @@ class RecordCutter:
 
     def _from_bytes(self, record: str) -> str | EncodedRecord:
         return record if record.isascii() else EncodedRecord(record.encode("latin-1"), self.text.codec)
+
+
+def _with_lf(text: TextFile) -> Iterator[str]:
+    """Old Macs end lines with CR, and mainframes with NEL. In a file that has LF, those are data."""
+    end = next((end for end in "\n\r\x85" if end in text.head), "\n")
+    return (chunk.replace(end, "\n") for chunk in text.chunks())
 
 
 def _varies_in_width(codec: str) -> bool:
