@@ -19,6 +19,9 @@ _STARTS_LINE = b"|".join([*(rb"(?<=[\r\n\x0b\x1c][ \t]{%d}...)" % n for n in ran
 _IS_CONTROL = rb"(?:(?=\|\^~\\&#?\|)|(?![\w ])(?:%s))" % _STARTS_LINE
 MESSAGE = re.compile(b"(MSH)" + _IS_CONTROL)
 CONTROL = re.compile(b"(MSH|[BF][HT]S)" + _IS_CONTROL)
+# An MSH whose tag is damaged. Its segments must not pass for more of the message before, which is another patient's.
+USUAL_OPENING = "|^~\\&"
+_DAMAGED_MSH = re.compile(rb"[\r\n\x0b]([^Z\r\n\x0b]{0,4})\|\^~\\&#?\|")
 # More than those patterns look ahead.
 _MARGIN = 16
 _LINE_END = re.compile(rb"([\r\n])")
@@ -87,9 +90,9 @@ class Lines:
         while True:
             data = self.stream.peek(offset, size + _MARGIN)
             is_whole = len(data) < size + _MARGIN
-            control = CONTROL.search(data)
-            if control and (is_whole or control.start() <= size):
-                return data[: control.start()], True
+            end = _message_end(data)
+            if end is not None and (is_whole or end <= size):
+                return data[:end], True
             if is_whole:
                 return data, True
             # The last window must hold the last segment, and all that trails it.
@@ -103,6 +106,14 @@ class Lines:
     def _too_long(self) -> EnvelopeError:
         hint = "`options.max_segment_bytes` raises the limit"
         return EnvelopeError(f"the segment is longer than {self.longest:,} bytes", hint, "E403")
+
+
+def _message_end(data: bytes) -> int | None:
+    control = CONTROL.search(data)
+    end = control.start() if control else None
+    if data.find(USUAL_OPENING.encode(), 0, end) >= 0 and (damaged := _DAMAGED_MSH.search(data, 0, end or len(data))):
+        return damaged.start(1)
+    return end
 
 
 def _starts(window: bytes, stop: int) -> Iterator[int]:

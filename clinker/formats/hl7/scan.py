@@ -18,7 +18,7 @@ from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeError, Tier
 from clinker.formats.edi.interchanges import unexpected_start
 from clinker.formats.edi.positional import SegmentReader
 from clinker.formats.hl7.dialect import Hl7Dialect, StrayLineError
-from clinker.formats.hl7.lines import CONTROL, GAP, MESSAGE, Lines, decoded
+from clinker.formats.hl7.lines import CONTROL, GAP, MESSAGE, USUAL_OPENING, Lines, decoded
 from clinker.formats.hl7.notation import CHARACTER_SET, CONTROL_ID, MESSAGE_TYPE, Notation, declared_encoding
 from clinker.formats.reading import BODY, Input, Receiver
 
@@ -133,8 +133,9 @@ class Scan:
         self.ordinal += 1
         try:
             if tag != b"MSH":
-                self.batch_ordinal += 1  # It is no message, so a BTS does not count it.
-                raise unexpected_start("an MSH", self.stream.peek(offset, 20).decode(errors="replace"))
+                head = self.stream.peek(offset, 20).decode(errors="replace")
+                self.batch_ordinal += USUAL_OPENING not in head  # A BTS counts a damaged message, but no other junk.
+                raise unexpected_start("an MSH", head)
             level, dialect = self._message(place)
         except EnvelopeError as error:
             self._give_up(error, place)
@@ -145,8 +146,9 @@ class Scan:
         return following and self._plain_messages(following, dialect, (level.header or [])[_CHARACTER_SET])
 
     def _give_up(self, error: EnvelopeError, place: Place) -> None:
-        segment = place.records + 1 + (error.before if isinstance(error, StrayLineError) else 0)
-        where = f"segment {segment}" + (f" of the message at byte {place.offset}" if place.offset > 3 else "")
+        where = f"message at byte {place.offset}"
+        if isinstance(error, StrayLineError):
+            where = f"segment {place.records + error.before + 1} of the {where}"
         following = self.stream.search(CONTROL, place.offset + 1)
         place.end = self.stream.end if following is None else following
         self.records += place.records
@@ -199,6 +201,8 @@ class Scan:
                 if len(header) <= CONTROL_ID or header[1] != characters or header[_CHARACTER_SET] != character_set:
                     break
                 if not is_usual or text.find(escape, past_characters) >= 0:
+                    if text.find(USUAL_OPENING, past_characters) >= 0:
+                        break
                     rows, values = dialect.rows("\r" + text) if push else [], dialect.notation.decode_segment(header)
             except KeyError as unknown:
                 dialect.learn(unknown.args[0])
