@@ -124,7 +124,8 @@ class _Builder:
         own: dict[str, Tree] = {}
         merged: dict[str, Tree] = {}
         for key_node, value_node in node.value:
-            key, value = self.build(key_node, depth + 1), self.build(value_node, depth + 1)
+            build_value = self._loop_map if key_node.value == "loops" else self.build
+            key, value = self.build(key_node, depth + 1), build_value(value_node, depth + 1)
             if not isinstance(key, Scalar):
                 raise ConfigError("E000", "a key must be text", "quote it, or write it in block style", key.span)
             if key.text == "<<" and key.plain:
@@ -136,6 +137,14 @@ class _Builder:
                 own[key.located()] = value
         yield from ((key, value) for key, value in merged.items() if key not in own)
         yield from own.items()
+
+    def _loop_map(self, node: yaml.Node, depth: int) -> Tree:
+        """Its faults have the same code whether it stands here or in a file of its own."""
+        try:
+            return self.build(node, depth)
+        except ConfigError as error:
+            found = error.diagnostics[0]
+            raise ConfigError(found.code.replace("E000", "E380"), found.message, found.help, found.span) from None
 
     def _value(self, found: re.Match[str], span: Span) -> str:
         number = ord(found[1]) - _FIRST_STAND_IN

@@ -14,8 +14,6 @@ _FLAT = ("csv", "fixed_width")
 def declared_columns(settings: ReadSettings, report: Report) -> list[Column] | None:
     """The checked columns of a CSV, fixed-width, JSON or XML source; None if it lists none."""
     label, schema = f"source '{settings.name}'", settings.schema
-    if settings.loops is not None:
-        report.add("E380", f"{label}: `loops` is for EDI formats, not {settings.type}", settings.at("loops"))
     if settings.split_to_rows and settings.type in _FLAT:
         report.add("E358", f"{label}: only JSON and XML have `split_to_rows`", settings.at("split_to_rows"))
     check_split_values(settings, report)

@@ -56,9 +56,11 @@ def _prune_loop(graph: Graph, loop: Loop, live_after: set[str]) -> set[str]:
         live = live.difference(loop.fanout.variables) | {loop.fanout.rows}
     if loop.site.stage == "source" and any(step.fallible for step in loop.steps):
         live |= loop.record_reads  # Its dead letters show the raw fields, which it defines itself.
+    # A loop map's column is only evaluated, and so can only fail, if it is read. That is no optimisation.
+    prunes = graph.optimise or (loop.site.stage == "source" and graph.sources[loop.site.node].config.loops)
     kept = []
     for step in reversed(loop.steps):
-        if step.fallible or not step.pure or not live.isdisjoint(step.defines) or not graph.optimise:
+        if step.fallible or not step.pure or not live.isdisjoint(step.defines) or not prunes:
             kept.append(step)
             live = live.difference(step.defines) | step.reads
     loop.steps = kept[::-1]
