@@ -48,7 +48,6 @@ class InterchangeEncoder:
         self.awaits_header = False
         self.lines: list[str] = []
         self.encoded = bytearray()
-        self.spellers: dict[tuple[Any, ...], Speller] = {}
 
     def open(self, level: Level) -> None:
         self.unwritten.add(level.kind)
@@ -110,11 +109,7 @@ class InterchangeEncoder:
         self._encode_lines()
 
     def _speller(self, level: Level) -> Speller:
-        source = self.writer.own_dialect(level) or self.delimiters
-        key = (*source.values(), *self.delimiters.values())
-        if key not in self.spellers:
-            self.spellers[key] = Speller(source, self.delimiters)
-        return self.spellers[key]
+        return self.writer.speller(self.writer.own_dialect(level) or self.delimiters, self.delimiters)
 
     def _open_interchange(self) -> bool:
         writer = self.writer

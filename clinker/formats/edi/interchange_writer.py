@@ -45,6 +45,7 @@ class InterchangeWriter(EdiWriter):
 
     def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
         super().__init__(settings, layout, arriving, report)
+        self._spellers: dict[tuple[Any, ...], Speller] = {}
         self.check_sections(["interchange_from_doc"], [tier.header for tier in self.tiers], report)
         if self.options.interchange is not None:
             try:
@@ -81,6 +82,12 @@ class InterchangeWriter(EdiWriter):
 
     def encoder(self, fragments: Fragments) -> Operator:
         return InterchangeEncoder(self, fragments)
+
+    def speller(self, source: Delimiters, target: Delimiters) -> Speller:
+        key = (*source.values(), *target.values())
+        if key not in self._spellers:
+            self._spellers[key] = Speller(source, target)
+        return self._spellers[key]
 
     def own_header(self, level: Level | None, tier: Tier) -> list[str]:
         """The wire header of a level that was read as this tier; else nothing."""
@@ -123,7 +130,7 @@ class InterchangeWriter(EdiWriter):
 
     def _spelled(self, values: list[Any], wire: list[str], own: Delimiters | None) -> tuple[Delimiters, list[str]]:
         delimiters = self.delimiters(values, own)
-        return delimiters, self.interchange_header(values, wire, Speller(own or delimiters, delimiters))
+        return delimiters, self.interchange_header(values, wire, self.speller(own or delimiters, delimiters))
 
     def no_header(self) -> RecordError:
         hint = "give `options.interchange`, or name a section with `options.interchange_from_doc`"

@@ -66,6 +66,9 @@ class Speller:
 
     def elements(self, values: Sequence[Any], wire: Sequence[str] = ()) -> list[str]:
         """Spell a segment's tag and values. One that `wire` holds, in its own place or another, keeps its escapes."""
+        has_escapes = self._source_release and self._source_release in "".join(wire)
+        if not has_escapes and set(map(type, values)) == {str} and not self._mark.search("".join(values)):
+            return list(values)
         read = [unreleased(element, self._source_release) for element in wire]
         elements = []
         for position, value in enumerate(values):

@@ -55,7 +55,7 @@ class X12Writer(InterchangeWriter):
         # The ISA has no composites, so only the outer delimiters matter in it.
         outer = {**speller.target, "component": "", "repetition": ""}
         header = []
-        for position, text in enumerate(Speller(outer, outer).elements(values)):
+        for position, text in enumerate(self.speller(outer, outer).elements(values)):
             width = _ISA_WIDTHS[position]
             text = text.strip().zfill(width) if position == _CONTROL and text.strip() else text.rstrip()
             if len(text) > width and values[position] not in wire[position : position + 1]:
