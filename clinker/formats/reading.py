@@ -197,3 +197,6 @@ class Reader(ABC):
 
     def closing_warnings(self, tallies: Mapping[str, set[str]], report: Report) -> None:  # noqa: B027
         """Report what could only be known once every file was read."""
+
+
+MakeReader = Callable[[ReadSettings, Report], Reader]

@@ -11,7 +11,7 @@ from clinker.config.model import PipelineConfig
 from clinker.cxl.emitter import Code, Module
 from clinker.cxl.program import Fanout, Step
 from clinker.diagnostics import Diagnostic, Report
-from clinker.formats.reading import Needs, SectionShape
+from clinker.formats.reading import MakeReader, Needs, SectionShape
 from clinker.formats.writing import Writer
 from clinker.plan.model import JoinTable, Output, Park, Replay, Site, Source, Spec
 from clinker.values import Type
@@ -136,6 +136,7 @@ class Graph:
         self.bindings: dict[Op, tuple[str, dict[str, str]]] = {}
         # Stands in for the writers of the outputs' own formats.
         self.writer: type[Writer] | None = None
+        self.reader: MakeReader | None = None
         self.tables = 0
 
     def add(self, node: str, work: Spec | Loop, inputs: list[Op], **more: Any) -> Op:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from clinker.config.model import OutputNode, PipelineConfig, SourceNode
 from clinker.diagnostics import Report, did_you_mean
+from clinker.formats.reading import MakeReader
 from clinker.formats.writing import Writer
 from clinker.plan.wiring import default_output
 
@@ -21,6 +22,8 @@ class Overrides:
     writer: type[Writer] | None = None
     # The one node, or port, whose records are wanted. Every other output is dropped.
     only: str | None = None
+    # Makes the reader of every source, in place of its format's own.
+    reader: MakeReader | None = None
 
     def apply(self, config: PipelineConfig, faulty: set[str], report: Report) -> None:
         config.error_handling.redact |= self.redact

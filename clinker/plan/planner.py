@@ -28,7 +28,7 @@ def make_plan(pipeline: Path | Mapping[str, Any], base: Path, overrides: Overrid
     config, faulty = load_config(pipeline, base, report)
     graph = Graph(config, report, optimise=optimise)
     overrides.apply(config, faulty, report)
-    graph.writer = overrides.writer
+    graph.writer, graph.reader = overrides.writer, overrides.reader
     graph.keeps_going = _keeps_going(config, faulty, report)
     check_defaults(config.pipeline.vars, report)
     lower_nodes(graph, faulty)

@@ -23,7 +23,7 @@ EXTRAS, WIRE = "$extras", "$wire"
 def lower_source(graph: Graph, node: SourceNode, inputs: list[Stream]) -> dict[str, Stream]:
     config, name = node.config, str(node.name)
     config.date_formats = config.date_formats or graph.config.pipeline.date_formats
-    reader = reader_for(config, graph.report)
+    reader = (graph.reader or reader_for)(config, graph.report)
     if reader.reads_files:
         check_matcher(config, node.label, graph.report)
     source = graph.sources[name] = Source(config, reader)
