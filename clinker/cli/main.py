@@ -10,7 +10,7 @@ from clinker import __version__
 from clinker.diagnostics import CancelledError, ClinkerError
 
 # Each is `command` in the module of its name, which is imported only when it is wanted.
-COMMANDS = ("run", "check", "explain", "schema")
+COMMANDS = ("run", "check", "init", "inspect", "explain", "schema")
 
 
 class _Commands(click.Group):

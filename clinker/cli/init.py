@@ -1,0 +1,44 @@
+"""`clinker init`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from clinker.cli.display import counted, table
+from clinker.cli.findings import printable
+from clinker.cli.surveying import files_argument, surveying, workers_option
+from clinker.survey.proposing import Proposal, initialise
+from clinker.survey.running import patterns_for
+
+_MOST_NAMED = 5
+
+
+@click.command("init")
+@files_argument
+@click.option(
+    "--output", "-o", type=click.Path(path_type=Path), default="pipeline.yaml", show_default=True, help="What to write."
+)
+@workers_option
+def command(files: tuple[str, ...], output: Path, workers: int | None) -> None:
+    """Write a pipeline that turns these files into tables.
+
+    FILES are paths, folders or quoted globs. Loop maps are written beside the pipeline. Nothing is overwritten.
+    """
+    with surveying(output.parent, workers) as (options, _):
+        proposal = initialise(patterns_for(files), output, options)
+    for line in _account(proposal, output):
+        click.echo(printable(line), err=True)
+
+
+def _account(proposal: Proposal, pipeline: Path) -> list[str]:
+    rows = [(source.name, source.format, source.files, ", ".join(source.tables)) for source in proposal.sources]
+    lines = [*table(("source", "format", "files", "tables"), rows).split("\n"), ""]
+    if left_out := proposal.left_out:
+        named = ", ".join(left_out[:_MOST_NAMED]) + ", ..." * (len(left_out) > _MOST_NAMED)
+        lines.append(f"Left out {counted(len(left_out), 'file')} with no data that clinker knows: {named}")
+    if proposal.faulty_files:
+        lines.append(f"Found faults in {counted(proposal.faulty_files, 'file')}; `clinker inspect` lists them")
+    written = ", ".join(str(pipeline.parent / name) for name in reversed(proposal.texts))
+    folder = pipeline.parent / proposal.output_folder
+    return [*lines, f"Wrote {written}", f"To fill {folder}/: clinker run {shlex.quote(str(pipeline))}"]

@@ -1,0 +1,129 @@
+"""How a text file is laid out: as CSV with one kind of row, as CSV whose rows are tagged, or just as lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct, structs
+
+from clinker.diagnostics import DataError
+from clinker.formats.csv.header import find_start
+from clinker.formats.csv.rows import Syntax, is_blank, lines_of, read_rows
+from clinker.formats.lines import LineOptions
+from clinker.formats.reading import Input
+from clinker.formats.text import TextFile
+from clinker.survey.findings import FileFacts
+from clinker.survey.sources import with_options
+
+TAG_COLUMN = "tag"
+TEXT_TYPE = {"nullable": "string"}
+
+_DELIMITERS = ",;\t|"
+_ROWS_JUDGED = 100
+_MOST_TITLE_ROWS = 19
+_MOST_TAGS = 12
+_LONGEST_LINE = 1_000_000
+_TAG = re.compile("[A-Z0-9]{1,8}")
+_HEADER_TAG = re.compile("H|HD|HDR|HEAD|HEADER|FH")
+_NO_NAME = re.compile(r"[-+$]?[0-9][-0-9.,/:T ]*")
+
+NumberedRows = list[tuple[int, list[str]]]
+
+
+class RowKind(Struct):
+    widths: set[int]
+    count: int = 0
+
+
+def describe_text(source: Input, facts: FileFacts, encoding: str | None) -> None:
+    """Settle `facts.format`, and fill in what a source needs to read the file."""
+    with source.open() as file:
+        text = TextFile(source, file, encoding)
+        facts.encoding = text.codec
+        start = find_start(text.head, Syntax(",", '"', None), None, guess=True)
+        marks = dict.fromkeys([start.syntax.delimiter, *_DELIMITERS * (start.first_line == 1)])
+        syntaxes = [structs.replace(start.syntax, delimiter=mark) for mark in marks]
+        tries = [(syntax, _first_rows(text.head, syntax, start.first_line)) for syntax in syntaxes]
+        syntax, rows = max(tries, key=lambda each: _share_split(each[1]))
+        if not rows or (facts.format != "csv" and _share_split(rows) <= 0.5):
+            facts.format = "fixed_width"
+            facts.config |= {"schema": [{"name": "line", "type": TEXT_TYPE, "start": 0, "width": _LONGEST_LINE}]}
+            return
+        facts.format, facts.delimiters = "csv", {"cell": syntax.delimiter}
+        facts.config = with_options(facts.config, delimiter=syntax.delimiter)
+        kinds = _row_kinds(all_rows(text, syntax, start.first_line))
+    if _is_tagged(kinds):
+        facts.config = with_options(facts.config, has_header=False) | _tagged_config(kinds)
+        return
+    names = _header([row for _, row in rows])
+    if names is None:
+        facts.config = with_options(facts.config, has_header=False)
+        names = [f"col_{position}" for position in range(len(rows[0][1]))]
+    facts.fields = list(dict.fromkeys(names))
+    facts.config["schema"] = [{"name": name, "type": TEXT_TYPE} for name in facts.fields]
+
+
+def all_rows(text: TextFile, syntax: Syntax, first_line: int = 1) -> Iterator[list[str]]:
+    """As far as they can be read. The reader will meet the same fault, and report it."""
+    with suppress(DataError):
+        for _, rows in read_rows(text, syntax, LineOptions().max_record_bytes, first_line):
+            yield from (row for row in rows if not is_blank(row))
+
+
+def _first_rows(head: str, syntax: Syntax, first_line: int) -> NumberedRows:
+    rows = syntax.numbered(lines_of(head), 1)
+    return list(islice(((line, row) for line, row in rows if line >= first_line and not is_blank(row)), _ROWS_JUDGED))
+
+
+def _share_split(rows: NumberedRows) -> float:
+    """How well a delimiter serves: it must split most rows, and splitting them alike breaks a tie."""
+    widths = Counter(len(row) for _, row in rows if len(row) > 1)
+    return (widths.total() + max(widths.values()) / (len(rows) + 1)) / (len(rows) + 1) if widths else 0
+
+
+def _header(rows: list[list[str]]) -> list[str] | None:
+    """The names in the first row that is no title. None if that holds a number or a date, and so is data."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    is_title = [width > 1 + (len(row) == width) and sum(map(bool, map(str.strip, row))) < 2 for row in rows]
+    first = next((at for at, title in enumerate(is_title[:_MOST_TITLE_ROWS]) if not title), 0)
+    names = [cell.strip() for cell in rows[first]]
+    if not first and any(map(_NO_NAME.fullmatch, names)):
+        return None
+    while not names[-1]:
+        names.pop()
+    return [name or f"col_{position}" for position, name in enumerate(names)]
+
+
+def _row_kinds(rows: Iterable[list[str]]) -> dict[str, RowKind]:
+    """By first cell, in order of appearance. Empty, and quickly so, if first cells are not a few short codes."""
+    kinds: dict[str, RowKind] = {}
+    for row in rows:
+        if (tag := row[0].strip()) not in kinds:
+            if len(kinds) == _MOST_TAGS or not _TAG.fullmatch(tag):
+                return {}
+            kinds[tag] = RowKind(set())
+        kinds[tag].widths.add(len(row))
+        kinds[tag].count += 1
+    return kinds
+
+
+def _is_tagged(kinds: dict[str, RowKind]) -> bool:
+    if len(kinds) < 2:
+        return False
+    (first_tag, first), *others = kinds.items()
+    if _HEADER_TAG.fullmatch(first_tag) and all(tag.isalpha() for tag, _ in others):
+        return True
+    is_regular = all(len(kind.widths) == 1 for kind in kinds.values())
+    return is_regular and any(kind.count > 1 and kind.widths != first.widths for _, kind in others)
+
+
+def _tagged_config(kinds: dict[str, RowKind]) -> dict[str, Any]:
+    records = []
+    for tag, kind in kinds.items():
+        name = tag.lower() if tag[0].isalpha() else f"r{tag}"
+        names = [TAG_COLUMN, *(f"{name}_{position}" for position in range(1, max(kind.widths)))]
+        records.append({"id": name, "tag": tag, "columns": [{"name": each, "type": TEXT_TYPE} for each in names]})
+    return {"schema": {"discriminator": {"field": TAG_COLUMN}, "records": records}}

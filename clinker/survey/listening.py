@@ -1,0 +1,182 @@
+"""Receivers that stand where the engine does, and note what a reader gives them."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from clinker.diagnostics import DataError, RecordError
+from clinker.documents import DOCUMENT, Level, Place, Row
+from clinker.formats.loops.catalog import LoopTracer
+from clinker.formats.nested.reader import BadRecord, NestedReader
+from clinker.formats.nested.utf8 import Utf8File
+from clinker.formats.reading import BODY, Input, PushRows, Reader
+from clinker.survey.envelopes import envelope_of, is_message, message_type, noun_of
+from clinker.survey.findings import Envelope, Fault, Segment, add_to_tally
+
+_MOST_WARNINGS = 20
+
+
+def ignore(*_: object) -> None:
+    pass
+
+
+class Listener:
+    """Counts faults and records. Readers only warn of wrong trailers here, so as to go on to the next fault."""
+
+    def __init__(self, source: Input, on_fault: Callable[[Fault], None] = ignore, push: PushRows = ignore) -> None:
+        self.source, self.on_fault = source, on_fault
+        self.tables: Mapping[str, PushRows] = {BODY: push}
+        self.faults = Counter[str]()
+        self.warnings: list[Fault] = []
+        self.records = 0
+        self._place: Place | None = None
+
+    def listen(self, reader: Reader) -> None:
+        try:
+            if isinstance(reader, NestedReader):
+                self._nested(reader)
+            else:
+                reader.read(self.source, self)
+        except DataError as error:
+            self.fault(error, self._place or self.source.place())
+
+    def _nested(self, reader: NestedReader) -> None:
+        """Records stay nested: without a schema, flattening would take an element that repeats for a fault."""
+        level = Level(DOCUMENT, self.source.place())
+        for batch in reader.contents(Utf8File(self.source, reader.options.encoding), self)[1]:
+            for position, record in enumerate(batch, self.records + 1):
+                if type(record) is BadRecord:
+                    self.reject(level, position, *record)
+            self.records += len(batch)
+            self.tables[BODY](level, [record for record in batch if type(record) is not BadRecord], ())
+
+    def found(self, fault: Fault) -> None:
+        self.faults[fault.code] += 1
+        self.on_fault(fault)
+
+    def open(self, level: Level) -> None:
+        self._place = level.place
+
+    def close(self, level: Level) -> None:
+        if level.kind == DOCUMENT:
+            self.records += level.place.records
+            self._place = None
+
+    def reject(
+        self, level: Level, position: int, error: RecordError, record: dict[str, Any], table: str = BODY
+    ) -> None:
+        self.found(Fault(error.code, f"{self.source.name}, record {position}: {error.message}", error.hint))
+
+    def fault(self, error: DataError, place: Place) -> None:
+        self.records += place.records
+        self._place = None
+        self.found(Fault.of(error.diagnostics[0]))
+
+    def warn(self, code: str, message: str, hint: str = "") -> None:
+        if code == "W401":
+            self.found(Fault("E401", message))
+        elif len(self.warnings) < _MOST_WARNINGS:
+            self.warnings.append(Fault(code, message, hint))
+
+    def tally(self, topic: str, names: Sequence[str]) -> None:
+        pass
+
+
+class SegmentListener(Listener):
+    """Names the values of each segment, and follows it through a loop map if there is one."""
+
+    def __init__(
+        self,
+        source: Input,
+        tracer: LoopTracer | None,
+        on_fault: Callable[[Fault], None] = ignore,
+        on_segment: Callable[[Segment], None] | None = None,
+    ) -> None:
+        super().__init__(source, on_fault, self._push)
+        self.tracer, self.on_segment = tracer, on_segment
+        self._waiting = deque[Row]()
+        self._loops: Iterator[str] | None = None
+
+    def open(self, level: Level) -> None:
+        super().open(level)
+        if self.tracer and is_message(level):
+            self._waiting.clear()
+            self._loops = self.tracer.trace(level.dialect or {}, iter(self._waiting.popleft, None))
+
+    def _push(self, level: Level, rows: list[Row], positions: Sequence[int]) -> None:
+        format_name = (level.dialect or {}).get("format")
+        for row, position in zip(rows, positions, strict=True):
+            number = level.place.records_before + position
+            loop = self._loop_of(row, number) if self.tracer else None
+            if self.on_segment:
+                self.on_segment(Segment(number, row[0], _by_column(row, format_name), loop))
+
+    def _loop_of(self, row: Row, number: int) -> str:
+        if self._loops is None:
+            return ""
+        self._waiting.append(row)
+        try:
+            return next(self._loops)
+        except DataError as error:
+            self._loops, cause = None, error.diagnostics[0]
+            self.found(Fault(cause.code, f"{self.source.name}, row {number}: {cause.message}", cause.help))
+            return ""
+
+
+def _by_column(row: Row, format_name: object) -> dict[str, str]:
+    if format_name == "swift":
+        return {"value": row[1]}
+    letter = "f" if format_name == "hl7" else "e"
+    return {f"{letter}{position:02d}": value for position, value in enumerate(row) if position and value}
+
+
+class EnvelopeListener(SegmentListener):
+    """Counts envelopes and message types, and keeps the first `room` nodes of the tree."""
+
+    def __init__(self, source: Input, tracer: LoopTracer | None, room: int) -> None:
+        super().__init__(source, tracer)
+        self.room = room
+        self.dialect: dict[str, Any] = {}
+        self.counts = Counter[str]()
+        self.types = Counter[tuple[str, str]]()
+        self.tree: list[Envelope] = []
+        # The levels around the reader, outermost first, each with its node if it got one.
+        self._path: list[tuple[Level, Envelope | None]] = []
+        self._before = 0
+
+    def open(self, level: Level) -> None:
+        super().open(level)
+        self.dialect = self.dialect or level.dialect or {}
+        self._enter(level)
+        if is_message(level):
+            add_to_tally(self.types, message_type(level))
+            self._before = 0 if level.kind == DOCUMENT else level.place.records
+
+    def _enter(self, level: Level) -> None:
+        """An HL7 batch never opens, and a faulty level never closes, so the path follows the parents."""
+        path, parent = self._path, level.parent
+        if parent and not (path and path[-1][0] is parent) and all(known is not parent for known, _ in path):
+            self._enter(parent)
+        while path and path[-1][0] is not parent:
+            path.pop()
+        self.counts[noun_of(level)] += 1
+        node = envelope_of(level, len(path)) if len(self.tree) < self.room else None
+        if node:
+            self.tree.append(node)
+        path.append((level, node))
+
+    def close(self, level: Level) -> None:
+        super().close(level)
+        if self._path[0][1] and is_message(level):
+            self._count_segments(level.place)
+        self._path.pop()
+
+    def fault(self, error: DataError, place: Place) -> None:
+        if self._path and self._path[-1][0].place is place and is_message(self._path[-1][0]):
+            self._count_segments(place)
+        super().fault(error, place)
+
+    def _count_segments(self, place: Place) -> None:
+        for _, node in self._path:
+            if node:
+                node.segments += place.records - self._before

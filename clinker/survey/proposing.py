@@ -1,0 +1,221 @@
+"""Writing a first pipeline for some files: a source for each kind, and an output for each of its tables."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from clinker.diagnostics import ConfigError, ResourceError
+from clinker.exec.runner import RunOptions
+from clinker.storage.globs import compile_glob
+from clinker.storage.remote import is_url
+from clinker.survey.examining import Examiner
+from clinker.survey.findings import SEGMENTED
+from clinker.survey.grouping import Group, Grouper, matcher_for
+from clinker.survey.running import files_of, input_of, literal_glob, survey
+from clinker.survey.schemas import propose
+from clinker.survey.yaml_text import Inline, Noted, Remark, free_name, identifier, lines_of
+
+_FILES_SAMPLED = 25
+_OPENING = """\
+# Written by `clinker init`, and yours to edit. Paths start at this file's folder.
+# `clinker check` lists each table's columns, and `clinker run` fills the tables.
+
+"""
+_TABLES_NOTE = "One file for each table. For a warehouse, write `type: parquet` and leave out `join_values`."
+
+
+class SourceSummary(Struct):
+    name: str
+    format: str
+    files: int
+    tables: list[str]
+
+
+class Proposal(Struct):
+    # The text of each file, by its name in the pipeline's folder. The pipeline is the last.
+    texts: dict[str, str]
+    sources: list[SourceSummary]
+    output_folder: str
+    left_out: list[str]
+    faulty_files: int
+
+
+class _Table(Struct):
+    name: str
+    source: str
+    input: str
+    lists: list[str] = []
+    is_flat: bool = True
+
+
+def initialise(patterns: list[str], pipeline: Path, options: RunOptions) -> Proposal:
+    """Write a pipeline and its loop maps. `patterns` start at the current folder, and `options.base` is its own."""
+    if os.path.lexists(pipeline):
+        hint = "name another file with `--output`"
+        raise ConfigError("E005", f"{pipeline} exists, and `clinker init` overwrites nothing", hint)
+    if not pipeline.parent.is_dir():
+        raise ConfigError("E005", f"the folder {pipeline.parent} does not exist", "create it first")
+    way_back = os.path.relpath(Path.cwd(), options.base.resolve())
+    if way_back != ".":
+        patterns = [each if is_url(each) else posixpath.normpath(posixpath.join(way_back, each)) for each in patterns]
+    grouper = Grouper()
+    survey(patterns, Examiner(), options, grouper.take)
+    if not (groups := grouper.groups()):
+        raise ConfigError("E216", "none of the files holds anything that clinker reads", "`clinker inspect` tells why")
+    drafter = _Drafter(patterns, pipeline.name, options.base, groups)
+    proposal = Proposal(drafter.texts, drafter.summaries, drafter.folder, grouper.left_out, grouper.faulty_files)
+    _create(pipeline.parent, drafter.texts)
+    return proposal
+
+
+def _create(folder: Path, texts: dict[str, str]) -> None:
+    """All the files or none."""
+    made: list[Path] = []
+    try:
+        for name, text in texts.items():
+            with (folder / name).open("x", encoding="utf-8") as file:
+                made.append(folder / name)
+                file.write(text)
+    except OSError as error:
+        for path in made:
+            path.unlink()
+        raise ResourceError("E430", f"cannot write {error.filename or folder}: {error.strerror}") from None
+
+
+class _Drafter:
+    def __init__(self, patterns: list[str], name: str, base: Path, groups: list[Group]) -> None:
+        self.patterns, self.base = patterns, base
+        self.files = files_of(patterns, base)
+        self.present = {*os.listdir(base), name}
+        # A run replaces its outputs, so they go where nothing is yet.
+        self.folder = free_name("out", self.present)
+        self.texts: dict[str, str] = {}
+        self.names: set[str] = set()
+        self.tables: list[_Table] = []
+        self.summaries: list[SourceSummary] = []
+        maps = [self._copy_map(group) for group in groups]
+        self.own_files = [name, *self.texts, f"{self.folder}/x.csv", f"{self.folder}/x.ndjson"]
+        nodes = [node for group, loops in zip(groups, maps, strict=True) for node in self._source(group, loops)]
+        outputs = [self._output(table) for table in self._named_tables()]
+        dead_letters = {"dlq": {"path": Noted(f"{self.folder}/dead_letters.csv", "what was set aside, and why")}}
+        parts = {"error_handling": dead_letters}, {"nodes": [*nodes, Remark(outputs[0], _TABLES_NOTE), *outputs[1:]]}
+        self.texts[name] = _OPENING + "\n".join("".join(f"{line}\n" for line in lines_of(part)) for part in parts)
+
+    def _claim(self, wanted: str) -> str:
+        """Some file systems ignore case, and outputs are named after their nodes."""
+        self.names.add(name := free_name(wanted.lower(), self.names))
+        return name
+
+    def _copy_map(self, group: Group) -> str | None:
+        if group.loop_map is None:
+            return None
+        text = group.loop_map.text
+        versions = sorted(version for _, version in group.types)
+        # An 837P and an 837I differ only in ST03, which versions before 5010 lack.
+        if group.has_lookalikes and all(re.fullmatch(r"00[5-9][0-9A-Z]+", version) for version in versions):
+            text = re.sub(r"(?m)^ST\[\w+\]", rf"\g<0>[03={'|'.join(versions)}]", text)
+        taken = {name.removesuffix(".loops.yaml") for name in (*self.present, *self.texts) if ".loops." in name}
+        same = (name for name, other in self.texts.items() if other == text)
+        name = next(same, None) or f"{free_name(group.loop_map.name, taken)}.loops.yaml"
+        self.texts[name] = text
+        return name
+
+    def _source(self, group: Group, loops: str | None) -> list[Any]:
+        name = self._claim(_source_name(group))
+        config = {"type": group.format, **self._matcher(group)}
+        after: list[Any] = []
+        if group.loop_map:
+            remark = f"{group.format.upper()} {group.loop_map.name.upper()} messages."
+            config |= {**group.config, "loops": Noted(loops, "the tables, and where each column comes from")}
+            tables = [_Table(table, name, f"{name}.{table}", lists) for table, lists in group.loop_map.tables.items()]
+        elif group.format in SEGMENTED:
+            remark = "No ready loop map fits these messages, so each segment of their files is a row."
+            config |= group.config
+            after = [_with_file_name(self._claim(f"{name}_rows"), name)]
+            tables = [_Table("segments", name, after[0]["name"])]
+        else:
+            remark, tables = self._describe_records(group, name, config)
+        if encoding := config.get("options", {}).get("encoding"):
+            guess = Noted(encoding, "a guess: these files are not in the encoding that they imply")
+            config["options"] = {**config["options"], "encoding": guess}
+        unit = "interchange or message" if group.format in SEGMENTED else "file"
+        config["dlq_granularity"] = Noted("grain", f"a fault sets its whole {unit} aside, and the run goes on")
+        self.tables += tables
+        self.summaries.append(SourceSummary(name, group.format, len(group.files), []))
+        return [Remark({"type": "source", "name": name, "config": config}, remark), *after]
+
+    def _describe_records(self, group: Group, name: str, config: dict[str, Any]) -> tuple[str, list[_Table]]:
+        if group.format == "fixed_width":
+            config |= {**group.config, "schema": list(map(Inline, group.config["schema"]))}
+            return "Text with no delimiter. Replace `line` with the columns of its layout.", [
+                _Table("lines", name, name)
+            ]
+        names = set(group.files[:: -(-len(group.files) // _FILES_SAMPLED)])
+        proposed = propose(group.format, group.config, [input_of(file) for file in self.files if file.name in names])
+        config |= proposed.config
+        tables = [
+            _Table(port or name, name, f"{name}.{port}" if port else name, is_flat=is_flat)
+            for port, is_flat in proposed.ports.items()
+        ]
+        return "The types come from a sample. Digits stay text unless they are plainly a quantity.", tables
+
+    def _matcher(self, group: Group) -> dict[str, Any]:
+        keys = matcher_for(group.files, self.patterns, [file.name for file in self.files], self.base)
+        paths, excluded = keys["paths"], keys.get("exclude", [])
+        for own in self.own_files:
+            if any(self._would_match(pattern, own) for pattern in paths):
+                above = "" if not posixpath.dirname(own) else "**/"
+                excluded.append(f"{above}{self.folder}/**" if above else literal_glob(own))
+        chosen = {"path": paths[0]} if len(paths) == 1 else {"paths": paths}
+        return chosen | ({"exclude": list(dict.fromkeys(excluded))} if excluded else {})
+
+    def _would_match(self, pattern: str, own: str) -> bool:
+        """Whether a glob would take one of our own files for input. Dead letters keep their input's ending."""
+        base = literal_glob(self.base.resolve().as_posix())
+        pattern = posixpath.normpath(posixpath.join(base, pattern))
+        if posixpath.dirname(own) and "**" in pattern:
+            pattern = pattern[: pattern.index("**") + 2]
+        with suppress(re.error):
+            return compile_glob(pattern).fullmatch(f"{self.base.resolve().as_posix()}/{own}") is not None
+        return False
+
+    def _named_tables(self) -> Sequence[_Table]:
+        """A table goes by its own name, unless it would be unclear whose it is."""
+        is_alone = len(self.summaries) == 1
+        for table in self.tables:
+            if table.name != table.source and not is_alone:
+                table.name = f"{table.source}_{table.name}"
+        return self.tables
+
+    def _output(self, table: _Table) -> dict[str, Any]:
+        stem = free_name(table.name.lower(), {"dead_letters", *(t for each in self.summaries for t in each.tables)})
+        next(each for each in self.summaries if each.name == table.source).tables.append(stem)
+        config: dict[str, Any] = {"type": "csv", "path": f"{self.folder}/{stem}.csv"}
+        if not table.is_flat:
+            config = {"type": "json", "path": f"{self.folder}/{stem}.ndjson", "options": {"format": "ndjson"}}
+        node = {"type": "output", "name": self._claim(f"{stem}_out" if stem in self.names else stem)}
+        if table.lists:
+            config["join_values"] = [Inline({"field": name, "on_conflict": "escape"}) for name in table.lists]
+        return node | {"input": table.input, "config": config if table.lists else Inline(config)}
+
+
+def _source_name(group: Group) -> str:
+    if group.loop_map:
+        return f"{group.format}_{group.loop_map.name}"
+    if group.format in (*SEGMENTED, "fixed_width"):
+        return "text" if group.format == "fixed_width" else group.format
+    stems = Counter(posixpath.basename(name).partition(".")[0].rstrip("0123456789-_ ") for name in group.files)
+    stem, count = stems.most_common(1)[0]
+    return identifier(stem if count == len(group.files) and stem else "records", "records")
+
+
+def _with_file_name(name: str, source: str) -> dict[str, Any]:
+    cxl = "emit source_file = $source.file"
+    return {"type": "transform", "name": name, "input": source, "config": Inline({"cxl": cxl})}

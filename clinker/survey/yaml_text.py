@@ -1,0 +1,89 @@
+"""Writing YAML for people to edit: with comments, and with every string certain to be read back as that string."""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import count
+from typing import Any
+
+from msgspec import Struct
+
+_PLAIN = re.compile(r"[A-Za-z_](?:[A-Za-z0-9_./-]*)")
+_KEYWORDS = {"true", "false", "null", "yes", "no", "on", "off", "y", "n", "nan", "inf"}
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\t": "\\t"}
+
+
+class Inline(Struct):
+    """A map or list on one line."""
+
+    value: Any
+
+
+class Noted(Struct):
+    """A value with a comment after it, or after its key. The comment is our own text, never the data's."""
+
+    value: Any
+    note: str
+
+
+class Remark(Struct):
+    """A list item with a blank line and a comment above it."""
+
+    value: Any
+    text: str
+
+
+def quoted(text: str) -> str:
+    if _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS:
+        return text
+    # A pipeline file has `${NAME}` replaced from the environment before it is parsed.
+    return '"' + "".join(map(_escaped, text)).replace("${", "\\x24{") + '"'
+
+
+def _escaped(character: str) -> str:
+    return _ESCAPES.get(character) or (character if character.isprintable() else f"\\U{ord(character):08x}")
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, Inline):
+        return _flow(value.value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{quoted(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return quoted(value) if isinstance(value, str) else str(value).lower()
+
+
+def lines_of(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            inner, comment = _without_note(item)
+            if isinstance(inner, dict | list) and inner:
+                yield f"{quoted(key)}:{comment}"
+                yield from (line and f"  {line}" for line in lines_of(inner))
+            else:
+                yield f"{quoted(key)}: {_flow(inner)}{comment}"
+    elif isinstance(value, list):
+        for position, item in enumerate(value):
+            if isinstance(item, Remark):
+                yield from [""] * bool(position) + [f"# {item.text}"]
+            inner, comment = _without_note(item.value if isinstance(item, Remark) else item)
+            first, *rest = lines_of(inner)
+            yield f"- {first}{comment}"
+            yield from (line and f"  {line}" for line in rest)
+    else:
+        yield _flow(value)
+
+
+def _without_note(item: Any) -> tuple[Any, str]:
+    return (item.value, item.note and f"  # {item.note}") if isinstance(item, Noted) else (item, "")
+
+
+def identifier(text: str, otherwise: str) -> str:
+    """A name that serves for a node, a port and a file."""
+    name = "_".join(re.findall("[A-Za-z0-9]+", text))[:60]
+    return name if name[:1].isalpha() else f"{otherwise}_{name}".rstrip("_")
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    return next(each for each in names if each not in taken)
