@@ -42,7 +42,7 @@ class Ledger:
     def warn(self, warnings: Iterable[Diagnostic]) -> None:
         for warning in warnings:
             if len(self.warnings) >= MOST_WARNINGS:
-                warning = Diagnostic("W400", f"there are more warnings than these {MOST_WARNINGS}")
+                warning = Diagnostic("W499", f"there are more warnings than these {MOST_WARNINGS}")
             self._add_warning(warning)
 
     def _add_warning(self, warning: Diagnostic) -> None:
