@@ -138,3 +138,12 @@ def test_a_large_json_sibling_is_not_kept(sibling, tmp_path):
         tracemalloc.stop()
     assert reading.rows == [[("id", "1")]]
     assert peak < 8_000_000
+
+
+def test_the_xml_shortcuts_agree_with_the_general_walk(tmp_path):
+    # Splitting on a field that no record has changes no row, but turns the shortcuts off.
+    plain, general = (reader_of(tmp_path, "xml", record_path="doc/b/row", split_to_rows=s) for s in ([], ["absent"]))
+    rng = random.Random(5)
+    for _ in range(60):
+        data = xml_file(rng)
+        assert Reading(plain, data).rows == Reading(general, data).rows != []

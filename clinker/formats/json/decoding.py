@@ -19,6 +19,8 @@ TOO_LONG = f"a number has more than {MAX_DIGITS} digits"
 _DIGITS_AS_ZEROS = bytes(48 if 48 <= byte <= 57 else 32 for byte in range(256))
 _BRACES_AS_BRACKETS = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+# No string holds a line break, so a stray quote on one line of NDJSON cannot hide a number on the next.
+_STRING = re.compile(rb'"[^"\n]*+"')
 
 
 class LimitError(ValueError):
@@ -38,13 +40,17 @@ class Decoder:
     """Its methods raise `ValueError`. They refuse all that `events` refuses, and give the same values."""
 
     def __init__(self) -> None:
-        self.unchecked = msgspec.json.Decoder(float_hook=number).decode
+        self._decode = msgspec.json.Decoder(float_hook=number).decode
 
     def value(self, data: bytes, depth: int = 0) -> Any:
         """One value, which stands inside `depth` containers."""
         check_limits(data, depth)
+        return self.checked_value(data)
+
+    def checked_value(self, data: bytes) -> Any:
+        """A value that is known to be within the limits on digits and nesting."""
         try:
-            return self.unchecked(data)
+            return self._decode(data)
         except msgspec.DecodeError as error:
             raise (error.__cause__ if isinstance(error.__cause__, LimitError) else ValueError(str(error))) from None
         except RecursionError:  # Only brackets that never close get past `check_limits`.
@@ -53,7 +59,7 @@ class Decoder:
     def lines(self, lines: list[bytes]) -> list[Any]:
         check_limits(b"\n".join(lines))
         try:
-            return list(map(self.unchecked, lines))
+            return list(map(self._decode, lines))
         except (msgspec.DecodeError, RecursionError) as error:
             raise ValueError(str(error)) from None
 
@@ -72,19 +78,19 @@ def has_long_digits(data: bytes) -> bool:
 
 def check_limits(data: bytes, depth: int = 0) -> None:
     data = without_escapes(data)
-    if has_long_digits(data) and has_long_digits(_outside_strings(data)):
+    if has_long_digits(data) and has_long_digits(_STRING.sub(b"", data)):
         raise LimitError(TOO_LONG)
-    # Two quotes in a row are a string without brackets, or the gap between two strings. Either can go.
-    brackets = _outside_strings(data.translate(_BRACES_AS_BRACKETS, _NOT_STRUCTURE).replace(b'""', b""))
+    brackets = brackets_of(data)
     while b"[]" in brackets:
         brackets, depth = brackets.replace(b"[]", b""), depth + 1
         if depth > MAX_DEPTH:
             raise LimitError(TOO_DEEP)
 
 
-def _outside_strings(data: bytes) -> bytes:
-    # No string holds a line break, so a stray quote on one line of NDJSON cannot hide a number on the next.
-    return re.sub(rb'"[^"\n]*+"', b"", data)
+def brackets_of(data: bytes) -> bytes:
+    """The brackets and braces outside strings, all as brackets. `data` is `without_escapes`."""
+    # Two quotes in a row are a string without brackets, or the gap between two strings. Either can go.
+    return _STRING.sub(b"", data.translate(_BRACES_AS_BRACKETS, _NOT_STRUCTURE).replace(b'""', b""))
 
 
 def fault_of(error: ValueError) -> tuple[str, str]:

@@ -9,6 +9,7 @@ msgspec can decode as just that is never fed to it, and becomes one event, `RUN`
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain, islice
 from operator import length_hint
@@ -100,18 +101,15 @@ class Events:
 
     def _parsed(self) -> Iterator[Iterator[Event]]:
         while True:
-            inside = self._open[-1] if self._open and self._block.endswith(b",") else None
-            block = self._blocks.next(at_item=inside == ARRAY)
             self.blocks_read += 1
-            self._block, self._string_start = block or b"", "" if block is not None else self._blocks.where()
             self._found.clear()
-            error = None
-            if block is None:
-                error = self._parse_string()
-            elif not block:
-                break
-            elif not (inside and self._take_run(inside)):
-                error = self._parse()
+            self._string_start, error = "", None
+            if not self._take_run():
+                block = self._blocks.next()
+                if block == b"":
+                    break
+                self._block = block or b""
+                error = self._parse() if block else self._parse_string()
             self._unread = iter(self._found)
             yield self._unread
             if error:
@@ -119,25 +117,28 @@ class Events:
         if self._open:
             raise self.source.error(self._blocks.where(), "the file ends in the middle of a value")
 
-    def _take_run(self, inside: str) -> bool:
-        block = self._block
-        if not block.endswith(b",") or len(block) * VALUE_BYTES > self.options.max_record_bytes:
+    def _take_run(self) -> bool:
+        """In an object, only members that are being skipped can be a run."""
+        in_array = self._open[-1:] == [ARRAY]
+        if not (self._open and self._block.endswith(b",") and (in_array or self._is_skipping)):
             return False
-        if inside == OBJECT and not self._is_skipping:
-            return False
-        try:
-            run = self._decoder.value((b"[%s]" if inside == ARRAY else b"{%s}") % block[:-1], len(self._open) - 1)
-        except ValueError:
-            return False
-        self._found += [(RUN, run)] if run and inside == ARRAY else []
-        return bool(run)
+        for block in self._blocks.runs():
+            with suppress(ValueError):
+                fits = len(block) * VALUE_BYTES <= self.options.max_record_bytes
+                text = (b"[%s]" if in_array else b"{%s}") % block[:-1]
+                if fits and (run := self._decoder.value(text, len(self._open) - 1)):
+                    self._block = self._blocks.take(len(block))
+                    self._found.append((RUN, run))
+                    return True
+        return False
 
     def _parse_string(self) -> DataError | None:
+        self._string_start = self._blocks.where()
         if message := self._feed(b'""'):
             return self.source.error(self._blocks.where(), message)
         try:
             text = self._blocks.string(self.options.max_record_bytes)
-            self._found[0] = self._found[0][0], _LOST if text is None else self._decoder.value(text)
+            self._found[0] = self._found[0][0], _LOST if text is None else self._decoder.checked_value(text)
         except ValueError as error:
             raise self.source.error(self._blocks.where(), f"not valid JSON: {cause_of(error)}") from None
         return None
@@ -173,7 +174,7 @@ class Events:
         tokens = _TOKEN.findall(self._block) if doubtful else []
         for index in doubtful:
             try:
-                found[index] = found[index][0], self._decoder.value(tokens[index])
+                found[index] = found[index][0], self._decoder.checked_value(tokens[index])
             except ValueError as error:
                 del found[index:]
                 return fault_of(error)

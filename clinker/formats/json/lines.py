@@ -17,7 +17,7 @@ _FIRST_LINES = re.compile(rb"\s*+([^\r\n]*+)\s*+([^\r\n]*+)")
 
 
 def has_lines(file: Utf8File) -> bool:
-    """Whether a file that starts with `{` has an object on each line, as opposed to objects that span lines."""
+    """Whether a file has an object on each line, as opposed to objects that span lines."""
     head = first = second = b""
     for chunk in file.chunks():
         head += chunk

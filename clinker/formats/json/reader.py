@@ -67,14 +67,14 @@ class JsonReader(NestedReader):
         if given:
             return given
         start = next(filter(None, map(bytes.lstrip, file.chunks())))
-        if start.startswith(b"{"):
-            return "ndjson" if has_lines(file) else "object"
         if start.startswith(b"["):
             return "array"
-        message = (
-            f"JSON records start with `[` or `{{`, but the file starts {shown(start[:20].decode(errors='ignore'))}"
-        )
-        raise file.source.error("", message, "if this is NDJSON with a bad first line, set `options.format: ndjson`")
+        if has_lines(file):
+            return "ndjson"
+        if start.startswith(b"{"):
+            return "object"
+        message = f"JSON records start with `[` or `{{`, not {shown(start.decode(errors='replace')[0])}"
+        raise file.source.error("", message, "if this is NDJSON with bad first lines, set `options.format: ndjson`")
 
     def _whole(self, file: Utf8File, shape: Shape) -> tuple[Any, list[Any]] | None:
         """The document and its records, if the file is small and there is no doubt that streaming gives the same."""

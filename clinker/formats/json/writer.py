@@ -36,9 +36,9 @@ class JsonWriter(FlatWriter):
 
     def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
         super().__init__(settings, layout, arriving, report)
-        dotted.check_names(self, report)
         self.is_array = self.options.format == "array"
         self.separator = "," if self.is_array else ""
+        dotted.check_names(self, report)
         if self.options.pretty and not self.is_array:
             message = f"output '{settings.name}': `pretty` has no effect on NDJSON, which has one line for each record"
             report.add("W005", message, self.options.at("pretty"))

@@ -7,8 +7,9 @@ from typing import Any
 
 from clinker.diagnostics import RecordError, Report, shown
 from clinker.documents import Row
+from clinker.formats.flat_writer import FlatWriter
 from clinker.formats.framing import Sections
-from clinker.formats.writing import Layout, Writer
+from clinker.formats.writing import Layout
 
 MAX_STEPS = 64
 # The key of an XML element's own text, in a group or a map.
@@ -16,6 +17,8 @@ TEXT = "#text"
 
 _STEP = re.compile(r"(?:[^.\\]|\\[.\[\\])*+")
 _ESCAPE = re.compile(r"\\(.)")
+# Where a group keeps the value that has the group's own name, until `_settled` rules on it. No step can equal it.
+_OWN: Any = None
 
 
 class Group(dict[str, Any]):
@@ -67,10 +70,6 @@ def nest(fields: Iterable[tuple[str, Any]], keep_nulls: bool, attribute_prefix: 
     return _settled(root, keep_nulls, attribute_prefix)
 
 
-# Where a group keeps the value that has the group's own name, until `_settled` rules on it. No step can equal it.
-_OWN: Any = None
-
-
 def _settled(group: Group, keep_nulls: bool, attribute_prefix: str) -> Group:
     settled = Group()
     for key, value in group.items():
@@ -92,13 +91,12 @@ def _clash(name: str) -> RecordError:
     return RecordError(f"the field {shown(name)} needs a place that another field has taken", hint=hint)
 
 
-def check_names(writer: Writer, report: Report, attribute_prefix: str = "") -> Group:
-    """Report columns that cannot be nested. Returns how they nest."""
+def check_names(writer: FlatWriter, report: Report) -> None:
+    """Report column names that cannot be written, by trying a row in which each has some text."""
     try:
-        return nest(((name, "") for name, _ in writer.layout.columns), True, attribute_prefix)
+        writer.record_encoder(None).records([["1"] * len(writer.layout.columns) + [None]])
     except RecordError as error:
         report.add("E005", f"output '{writer.settings.name}': {error.message}", writer.settings.at(), error.hint)
-        return Group()
 
 
 def map_key(key: str) -> str:

@@ -1,22 +1,18 @@
 """From lxml's elements to records."""
 
 from functools import lru_cache
-from itertools import chain, repeat
-from typing import Any
-
-from lxml import etree
 
 from clinker.formats.nested.dotted import TEXT
 from clinker.formats.nested.flattening import Element, Fields, Repeats
 from clinker.formats.nested.limits import MAX_DEPTH, TOO_DEEP
 from clinker.formats.xml.tree import FENCE, Node, Tree
 
-_BLANKS = " \t\r\n"
+BLANKS = " \t\r\n"
 _XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
 
 
 @lru_cache(maxsize=4096)
-def _local_name(tag: str) -> str:
+def local_name(tag: str) -> str:
     """A tag is `{uri}name`, or `prefix:name` if the prefix was not declared."""
     return tag.rpartition("}")[2].rpartition(":")[2]
 
@@ -24,12 +20,10 @@ def _local_name(tag: str) -> str:
 class Elements:
     def __init__(self, tree: Tree, attribute_prefix: str, *, qualify: bool) -> None:
         self.tree, self.attribute_prefix, self.qualify = tree, attribute_prefix, qualify
-        self._has_depth = etree.XPath("boolean(*/*/*) or boolean(*/*/@*)")
-        self._has_attributes = etree.XPath("boolean(*/@*)")
 
     def name(self, node: Node) -> str:
         if not self.qualify:
-            return _local_name(node.tag)
+            return local_name(node.tag)
         name: str = node.tag.rpartition("}")[2]
         return f"{node.prefix}:{name}" if node.prefix else name
 
@@ -59,45 +53,25 @@ class Elements:
     def text(self, node: Node, children: list[Node]) -> str:
         """The text directly in an element, with its runs joined."""
         text = node.text or ""
-        return self._trimmed(text + "".join([child.tail or "" for child in children]) if children else text)
+        return self.trimmed(text + "".join([child.tail or "" for child in children]) if children else text)
 
-    def _trimmed(self, text: str) -> str:
-        return text.strip(_BLANKS).replace(FENCE, "") if self.tree.is_fenced else text.strip(_BLANKS)
+    def trimmed(self, text: str) -> str:
+        return text.strip(BLANKS).replace(FENCE, "") if self.tree.is_fenced else text.strip(BLANKS)
 
     def attributes(self, node: Node) -> Fields:
         """By field name. Namespace declarations are among them, and an empty one is null."""
         pairs = node.items()
         if self.tree.has_inner_declarations or node is self.tree.root:
             pairs = _declarations(node) + pairs
-        if not pairs:
-            return {}
-        if self.tree.is_fenced:
-            pairs = [(name, text.replace(FENCE, "")) for name, text in pairs]
-        return {self.attribute_prefix + _attribute_name(node, name): text or None for name, text in pairs}
-
-    def flat_records(self, parent: Node, records: list[Node]) -> list[Fields] | None:
-        """Children of `parent` as rows, if they hold only leaves that differ in name. It is several times faster."""
-        if self.qualify or self.tree.has_inner_declarations or self._has_depth(parent):
-            return None
-        rows: list[dict[str, Any]] = [{child.tag: child.text for child in record[:]} for record in records]
-        tags = set().union(*rows)
-        if any(tag != _local_name(tag) for tag in tags):
-            rows = [dict(zip(map(_local_name, row), row.values(), strict=True)) for row in rows]
-        if sum(map(len, rows)) != sum(map(len, records)):
-            return None
-        texts = list(chain.from_iterable(map(dict.values, rows)))
-        if self.tree.is_fenced or not all(texts) or list(map(str.strip, texts, repeat(_BLANKS))) != texts:
-            rows = [{name: text for name, raw in row.items() if raw and (text := self._trimmed(raw))} for row in rows]
-        if not self._has_attributes(parent):
-            return rows
-        if any(_local_name(tag).startswith(self.attribute_prefix) for tag in tags):
-            return None  # An attribute could have an element's name.
-        return [self.attributes(record) | row for record, row in zip(records, rows, strict=True)]
+        fields: Fields = {}
+        for key, text in pairs:
+            name = _prefixed(node, key) if key[0] == "{" else key
+            fields[self.attribute_prefix + name] = (text.replace(FENCE, "") if self.tree.is_fenced else text) or None
+        return fields
 
 
-def _attribute_name(node: Node, name: str) -> str:
-    if not name.startswith("{"):
-        return name
+def _prefixed(node: Node, name: str) -> str:
+    """An attribute's `{uri}name` as the file wrote it."""
     uri, _, local = name[1:].rpartition("}")
     prefixes = {_XML_NAMESPACE: "xml"} | {bound: prefix for prefix, bound in node.nsmap.items() if prefix}
     return f"{prefixes[uri]}:{local}" if uri in prefixes else local

@@ -57,8 +57,10 @@ class XmlReader(NestedReader):
         return steps if self.qualify else [step.rpartition(":")[2] for step in steps]
 
     def flattener(self) -> Flattener:
-        whole = {column.field for column in self.columns if column.kinds & (Type.MAP | Type.ARRAY)}
-        return Flattener(self.settings.split_to_rows, whole, self._gathered(), self.known)
+        return Flattener(self.settings.split_to_rows, self._whole_fields(), self._gathered(), self.known)
+
+    def _whole_fields(self) -> set[str]:
+        return {column.field for column in self.columns if column.kinds & (Type.MAP | Type.ARRAY)}
 
     def _gathered(self) -> set[str]:
         return {column.field for column in self.columns if column.multiple or column.kinds.present == Type.ARRAY}
@@ -122,5 +124,5 @@ class XmlReader(NestedReader):
 
     def _records(self, tree: Tree) -> Records:
         claimed = {path[1] for path in self.section_paths.values() if len(path) > 1}
-        may_be_flat = not self._gathered() and not self.settings.split_to_rows
+        may_be_flat = not (self._whole_fields() or self._gathered() or self.settings.split_to_rows)
         return Records(self._elements(tree), self.path, claimed, may_be_flat=may_be_flat)

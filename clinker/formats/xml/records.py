@@ -5,6 +5,7 @@ from typing import Any
 
 from clinker.diagnostics import DataError
 from clinker.formats.xml.elements import Elements
+from clinker.formats.xml.plain import PlainRecords
 from clinker.formats.xml.tree import Node, is_followed
 
 # A step that any name matches.
@@ -14,7 +15,8 @@ ANY = "*"
 class Records:
     def __init__(self, elements: Elements, path: Sequence[str], claimed: Collection[str], *, may_be_flat: bool) -> None:
         """`claimed` are the names that an `ANY` below the root does not match."""
-        self.elements, self.path, self.claimed, self.may_be_flat = elements, path, claimed, may_be_flat
+        self.elements, self.path, self.claimed = elements, path, claimed
+        self.plain = PlainRecords(elements) if may_be_flat and not elements.qualify else None
 
     def is_held(self, nodes: list[Node]) -> bool:
         return len(nodes) == len(self.path) and all(self._matches(node, step) for step, node in enumerate(nodes))
@@ -48,7 +50,7 @@ class Records:
         nodes = self._last_step(parent)
         if nodes and not is_complete and not is_followed(nodes[-1]):
             nodes.pop()
-        rows = self.elements.flat_records(parent, nodes) if self.may_be_flat and nodes else None
+        rows = self.plain.rows(parent, nodes) if self.plain and nodes else None
         batch.extend(map(self.elements.record, nodes) if rows is None else rows)
 
     def _last_step(self, parent: Node) -> list[Node]:

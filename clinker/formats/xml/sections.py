@@ -97,12 +97,12 @@ class Sections:
 
     def _keep(self, goal: Goal, node: Node, value: Any) -> None:
         fields, field = self._unfinished.setdefault(goal.section, {}), str(goal.field)
+        if value is None or (field in fields and goal.kinds != Type.ARRAY):
+            return
         if goal.kinds == Type.ARRAY:
             fields.setdefault(field, []).append(value)
-        elif value is not None and field not in fields:
-            fields[field] = value
         else:
-            return
+            fields[field] = value
         self._size += weight(value)
         self._check(self._size, goal.section, self.elements.tree.line_of(node))
 

@@ -38,12 +38,10 @@ class XmlWriter(FlatWriter):
             if fault := self._fault_of(join):
                 report.add("E362", f"output '{settings.name}': `join_values` for `{join.field}` {fault}", join.at())
             self.joins[join.field] = join
-        columns = dotted.check_names(self, report, self.options.attribute_prefix)
-        try:
-            _checked(self.options.root_element)
-            _XmlEncoder(self).whole(_checked(self.options.record_element), columns)
-        except RecordError as error:
-            report.add("E005", f"output '{settings.name}': {error.message}", settings.at(), error.hint)
+        for key in ("root_element", "record_element"):
+            if not is_name(getattr(self.options, key)):
+                report.add("E005", f"output '{settings.name}': `{key}` is not a valid XML name", self.options.at(key))
+        dotted.check_names(self, report)
 
     def _fault_of(self, join: JoinValues) -> str | None:
         if join.field in self.joins:
@@ -93,7 +91,7 @@ class _XmlEncoder(RecordEncoder):
             elements = [self._column(name, kinds, values) for (name, kinds), values in columns]
             bodies = map("".join, zip(*elements, strict=True))
             return f"<{record}>" + f"</{record}><{record}>".join(bodies) + f"</{record}>"
-        return "".join([self.whole(record, self._nested(fields)) for fields in dotted.records_of(rows, layout)])
+        return "".join([self._whole(record, self._nested(fields)) for fields in dotted.records_of(rows, layout)])
 
     def _column(self, name: str, kinds: Type, values: Sequence[Any]) -> list[str]:
         texts = cell_texts(values, kinds)
@@ -107,7 +105,7 @@ class _XmlEncoder(RecordEncoder):
         joined = {name: _Joined(fields[name], j) for name, j in self.joins.items() if fields.get(name) is not None}
         return dotted.nest((fields | joined).items(), self.keep_nulls, self.attribute_prefix)
 
-    def whole(self, name: str, fields: dotted.Group) -> str:
+    def _whole(self, name: str, fields: dotted.Group) -> str:
         """An element that is written in full even when it is empty."""
         attributes, content = self._parts(name, fields)
         return f"<{name}{attributes}>{content}</{name}>"
@@ -144,7 +142,7 @@ class _XmlEncoder(RecordEncoder):
         return f"<{_checked(name)}{attributes}/>" if attributes or kind is not dotted.Group else ""
 
     def _section(self, name: str, sections: Sections) -> str:
-        return self.whole(name, self._nested(dotted.fields_of(sections))) if sections else ""
+        return self._whole(name, self._nested(dotted.fields_of(sections))) if sections else ""
 
     def open_frame(self, header: Sections) -> str:
         return "<Document>" + self._section("header", header)
