@@ -1,5 +1,6 @@
 import pytest
 from hl7_swift.messages import envelope, lines, msh, rewritten, run_chain, source, transform
+from support import run_here
 
 from clinker import ClinkerError
 
@@ -129,3 +130,22 @@ def test_what_cannot_be_written_is_refused(tmp_path, cxl, output, code):
     with pytest.raises(ClinkerError) as caught:
         written(tmp_path, ONE, transform(cxl), **output)
     assert caught.value.code == code
+
+
+def test_a_listed_schema_writes_back_the_same(tmp_path):
+    data = lines(msh(1), r"NTE|1|a\S\b")
+    schema = [{"name": "seg_id", "type": "string"}, {"name": "f02", "type": {"nullable": "string"}}]
+    assert written(tmp_path, data, reading={"schema": schema}) == data
+
+
+def test_a_wired_header_changes_only_what_it_changed(tmp_path):
+    data = f"FHS|^~\\&|HUB||||203103040915-0500||||007\r{ONE}{TWO}FTS|0\r"
+    fields = {"f02": "string", "f06": "date_time", "f10": "int"}
+    nodes = [
+        source("hl7", envelope={"sections": {"file": {"extract": {"segment": "FHS"}, "fields": fields}}}),
+        {**transform('emit f02 = "NEW"'), "input": "feed.file"},
+        {**envelope(), "body": "feed", "header": "changed"},
+        {"type": "output", "name": "out", "input": "framed", "config": {"type": "hl7", "path": "out", "options": CR}},
+    ]
+    run_here(tmp_path, {"nodes": nodes}, {"input": data})
+    assert (tmp_path / "out").read_bytes().decode() == data.replace("HUB", "NEW")

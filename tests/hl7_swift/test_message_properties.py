@@ -1,10 +1,13 @@
 """Seeded properties of both formats: chunk sizes, round trips, another library's reading, and damage."""
 
+import gzip
+import json
 import random
 
 import hl7
 import pytest
-from hl7_swift.messages import hl7_message, records, rewritten, swift_message, transform
+from hl7_swift.messages import hl7_message, records, rewritten, source, swift_message, transform
+from support import csv_rows, run_command, write_files
 
 from clinker import DataError
 
@@ -93,3 +96,20 @@ def test_under_grain_every_undamaged_message_arrives(tmp_path, kind, seed):
     assert found[: len(before)] == before
     assert found[-len(after) :] == after
     assert records(tmp_path, kind, data, PLACES, shard_bytes=150, dlq_granularity="grain") == found
+
+
+@KINDS
+def test_real_workers_on_small_shards_write_the_same_messages_and_dead_letters(tmp_path, kind):
+    rng = random.Random(1)
+    texts = [text.encode() for text, _ in messages(kind, rng, 60)]
+    data = b"".join(damaged(rng, text) if number % 7 == 3 else text for number, text in enumerate(texts))
+    out = {"type": "output", "name": "out", "input": "feed", "config": {"type": kind, "path": "output.gz"}}
+    pipeline = {"pipeline": {"name": "test"}, "nodes": [source(kind, dlq_granularity="grain"), out]}
+    write_files(tmp_path, {"input": data, "pipeline.yaml": json.dumps(pipeline)})
+
+    def run(*arguments, **environment):
+        assert run_command(tmp_path, "run", "pipeline.yaml", *arguments, **environment).returncode == 2
+        letters = [(row["_cxl_dlq_document"], row["_cxl_dlq_offset"]) for row in csv_rows(tmp_path / "test.dlq.csv")]
+        return gzip.decompress((tmp_path / "output.gz").read_bytes()), letters
+
+    assert run("--workers", "2", CLINKER_SHARD_BYTES="500") == run("--workers", "1")

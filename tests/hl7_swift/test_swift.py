@@ -139,3 +139,8 @@ def test_nothing_can_break_out_of_its_field(tmp_path, row):
 def test_a_literal_block_must_balance(tmp_path):
     with pytest.raises(ClinkerError, match="balanced braces"):
         from_csv(tmp_path, "4,20,a", trailer="}{4:")
+
+
+def test_a_schema_can_rename_and_type_the_columns(tmp_path):
+    schema = [{"name": "number", "source_name": "tag", "type": "int"}]
+    assert records(tmp_path, "swift", "{4:\n:20:A\n-}", schema=schema) == [{"number": 20, "block": "4", "value": "A"}]

@@ -1,14 +1,12 @@
 """Reading a file of interchanges, X12 or EDIFACT: finding each one, and the next after a damaged one."""
 
-import codecs
-import re
 from abc import abstractmethod
-from typing import Annotated, Any, BinaryIO, ClassVar, cast
+from typing import Annotated, Any, BinaryIO, ClassVar
 
 from msgspec import Meta
 
 from clinker.diagnostics import DataError, Report, shown
-from clinker.formats.bytestream import ByteStream, Transcoded, wide_encoding
+from clinker.formats.bytestream import CONTENT, ByteStream, ascii_compatible, known_encoding, wide_encoding
 from clinker.formats.edi.dialect import Dialect
 from clinker.formats.edi.envelopes import EnvelopeError, Tier
 from clinker.formats.edi.interchange_scan import InterchangeScan
@@ -18,14 +16,12 @@ from clinker.formats.settings import ReadSettings
 
 _DIALECTS_KEPT = 64
 
-# Files are padded and joined with blanks, NULs, Ctrl-Z and byte order marks.
-_CONTENT = re.compile(rb"(?!\xef\xbb\xbf|(?<=\xef)\xbb\xbf|(?<=\xef\xbb)\xbf)([^ \t\r\n\x00\x1a\x0c])")
 _FORMATS = {"ISA": "x12", "UNA": "edifact", "UNB": "edifact", "MSH": "hl7", "FHS": "hl7", "BHS": "hl7", "{1:": "swift"}
 
 
-def unexpected_start(wanted: str, head: str) -> EnvelopeError:
+def unexpected_start(wanted: str, head: str, noun: str = "segment") -> EnvelopeError:
     hint = f"this looks like `type: {_FORMATS[head[:3]]}`" if head[:3] in _FORMATS else ""
-    return EnvelopeError(f"expected {wanted} segment, found {shown(head[:20])}", hint)
+    return EnvelopeError(f"expected {wanted} {noun}, found {shown(head[:20])}", hint)
 
 
 class InterchangeOptions(SegmentOptions, kw_only=True):
@@ -83,30 +79,18 @@ class InterchangeReader(SegmentReader):
         return wide_encoding(head, self.options.encoding) is None
 
     def open(self, source: Input) -> BinaryIO:
-        file = source.open()
-        wide = wide_encoding(file.read(4), self.options.encoding)
-        file.seek(0)
-        return cast(BinaryIO, Transcoded(file, wide)) if wide else file
-
-    def _encoding_of(self, file: BinaryIO) -> str | None:
-        """What the options or a byte order mark say. Either overrules the interchanges."""
-        encoding: str | None = self.options.encoding
-        if isinstance(file, Transcoded) or encoding == "utf-8-sig":
-            return "utf-8"
-        has_mark = file.read(3) == codecs.BOM_UTF8
-        file.seek(0)
-        return encoding or ("utf-8" if has_mark else None)
+        return ascii_compatible(source.open(), self.options.encoding)
 
     def read(self, source: Input, receiver: Receiver) -> int | None:
         assert self.document_start
         with self.open(source) as file:
             stream = ByteStream(file)
-            scan = InterchangeScan(self, source, receiver, stream, self._encoding_of(file))
-            offset, ordinal, records = stream.search(_CONTENT, source.start), 1, 0
+            scan = InterchangeScan(self, source, receiver, stream, known_encoding(file, self.options.encoding))
+            offset, ordinal, records = stream.search(CONTENT, source.start), 1, 0
             while offset is not None and (source.stop is None or offset < source.stop):
                 place = source.place(offset, ordinal, records)
                 try:
-                    offset = stream.search(_CONTENT, scan.interchange(place))
+                    offset = stream.search(CONTENT, scan.interchange(place))
                 except DataError as error:
                     if not scan.is_own(error):
                         raise

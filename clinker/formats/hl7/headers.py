@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from clinker.diagnostics import RecordError, shown
 from clinker.documents import Level
 from clinker.formats.dates import DateReader
-from clinker.formats.hl7.notation import USUAL, Notation, declared_encoding
+from clinker.formats.hl7.notation import CHARACTER_SET, USUAL, Notation, declared_encoding
 from clinker.formats.hl7.spelling import Leaves, speller_for
 from clinker.values import to_text
 
@@ -38,12 +38,10 @@ class Header(Struct):
         """Its notation, and its tag and fields. Without an `encoding`, MSH-18 or else the source decides that."""
         tag, characters, *rest = [*self.values, ""] if len(self.values) < 2 else self.values
         source = self.source or USUAL
-        if isinstance(characters, Leaves):
-            characters = characters.get((1, 1, 1))
-        characters = to_text(characters) or _characters_of(source)
+        characters = to_text(_first_leaf(characters)) or _characters_of(source)
         if encoding is None:
-            named = [value if isinstance(value, str) else "" for value in map(_first_leaf, self.values)]
-            encoding = (declared_encoding(named) if tag == "MSH" else None) or source.encoding
+            named = self.values[CHARACTER_SET] if tag == "MSH" and len(self.values) > CHARACTER_SET else ""
+            encoding = declared_encoding(to_text(_first_leaf(named))) or source.encoding
         target = Notation.declared(source.element, characters, encoding)
         if target is None:
             hint = "a header's first field is its encoding characters, usually ^~\\&"
@@ -62,7 +60,7 @@ def _characters_of(notation: Notation) -> str:
 
 
 def _first_leaf(value: Any) -> Any:
-    return next(iter(value.values())) if isinstance(value, Leaves) else value
+    return value[min(value)] if isinstance(value, Leaves) else value
 
 
 def _wire_form(value: Any, own: Any) -> Any:

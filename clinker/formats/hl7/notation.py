@@ -84,9 +84,8 @@ class Notation(Struct, frozen=True, dict=True):
 USUAL = Notation()
 
 
-def declared_encoding(header: Sequence[str]) -> str | None:
-    """The codec that a split MSH names in MSH-18. None if it names ASCII, or nothing that Python can read."""
-    field = header[CHARACTER_SET] if len(header) > CHARACTER_SET else ""
+def declared_encoding(field: str) -> str | None:
+    """The codec that MSH-18 names. None if it names ASCII, or nothing that Python can read."""
     for name in re.findall("[A-Z0-9][A-Z0-9 /_-]{2,30}", field[:100].upper()):
         name = name.strip()
         codec = _CODECS.get(name) or codec_name(name.replace("8859/", "iso8859-").removeprefix("UNICODE "))

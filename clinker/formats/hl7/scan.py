@@ -12,7 +12,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from clinker.diagnostics import shown
-from clinker.documents import AROUND, DOCUMENT, Level, Place, Section
+from clinker.documents import AROUND, DOCUMENT, Level, Place, Row, Section
 from clinker.formats.bytestream import CONTENT, ByteStream
 from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeError, Tier
 from clinker.formats.edi.interchanges import unexpected_start
@@ -196,7 +196,7 @@ class Scan:
                 if "\x0b" in text or "\x1c" in text or "\ufeff" in text or not window.endswith(gap, start, end):
                     break
                 segments = text.split("\r")
-                rows = [segment.split(separator) for segment in segments if is_wanted[segment[:4]]]
+                rows: list[Row] = [segment.split(separator) for segment in segments if is_wanted[segment[:4]]]
                 header = values = segments[0].split(separator)
                 if len(header) <= CONTROL_ID or header[1] != characters or header[_CHARACTER_SET] != character_set:
                     break
@@ -224,4 +224,4 @@ class Scan:
 
 def _declared_in(line: bytes) -> str | None:
     text = line.decode("latin-1")
-    return declared_encoding(text.split(text[3:4] or "|"))
+    return declared_encoding("".join(text.split(text[3:4] or "|")[_CHARACTER_SET]))

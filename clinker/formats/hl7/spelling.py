@@ -42,17 +42,24 @@ class Speller:
     def segment(self, tag: str, values: Sequence[Any], wire: Sequence[str] = ()) -> str:
         """A segment of the body. `wire` is the tag and fields that it was read from, if it had escapes."""
         separator = self.target.element
+        if wire or (line := self._plain_line(values)) is None:
+            return separator.join(self.fields([tag, *values], wire)).rstrip(separator)
+        return f"{tag}{separator}{line}".rstrip(separator)
+
+    def _plain_line(self, values: Sequence[Any]) -> str | None:
+        """The values joined, if all are text that needs no spelling, as most are."""
         try:
-            line = separator.join((tag, *values))
-            if not wire and line.count(separator) == len(values) and not self._mark_in_line.search(line):
-                return line.rstrip(separator)
-        except TypeError:  # Not every value is text.
-            pass
-        return separator.join(self.fields([tag, *values], wire)).rstrip(separator)
+            line = self.target.element.join(values)
+        except TypeError:
+            return None
+        is_plain = line.count(self.target.element) < len(values) and not self._mark_in_line.search(line)
+        return line if is_plain else None
 
     def fields(self, values: Sequence[Any], wire: Sequence[str] = ()) -> list[str]:
         """Spell a segment's tag and values. One that `wire` holds, in its own place or another, keeps its escapes."""
         verbatim = 2 if values[0] in HEADERS else 1
+        if self.source.escape not in "".join(wire[verbatim:]) and self._plain_line(values[verbatim:]) is not None:
+            return list(values)
         read = self.source.decode_segment(wire) if wire else []
         pairs = zip(read[verbatim:], wire[verbatim:], strict=True)
         escaped = {value: field for value, field in pairs if self.source.escape in field}

@@ -124,8 +124,7 @@ def _unclosed(number: str, closer: str, index: int, is_certain: bool) -> Framing
 def _bare(data: bytes) -> Message:
     header = _BANK_HEADER.match(data)
     if header is None:
-        error = unexpected_start("a block such as {1:, or a :20: field", data[:20].decode(errors="replace"))
-        raise FramingError(error.message.replace(" segment,", ",", 1), 0, error.hint)
+        raise unexpected_start("a block or a :20:", data[:20].decode(errors="replace"), "field")
     end = _BARE_END.search(data, header.end())
     if end is None:
         return Message({"4": data[header.end() :]}, len(data), "bare")
