@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from decimal import Decimal, InvalidOperation
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal, InvalidOperation
 from functools import lru_cache, partial
 from typing import Any
 
@@ -23,6 +23,8 @@ TYPES = {
 
 # About ten years of days.
 _CACHED_DATES = 4096
+# Never rounds, and unlike `Decimal` does not depend on the thread's own context.
+_EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[InvalidOperation]).create_decimal
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 _MOMENT = re.compile(
     r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(?:(\d\d)(?:(\d\d)(?:\.(\d+))?)?)?)?(?:([+-])([01]\d|2[0-3])([0-5]\d))?", re.ASCII
@@ -48,6 +50,11 @@ def converter(type_name: str, format_name: str) -> Callable[[str], Any]:
     return partial(_implied_decimal, type_name[1:])
 
 
+def exact_decimal() -> Callable[[str], Decimal]:
+    """For text that is known to hold only digits and points. It raises `ArithmeticError`."""
+    return _EXACT
+
+
 def _int(text: str) -> int:
     if not _WHOLE.fullmatch(text):
         raise ValueError(text)
@@ -55,11 +62,11 @@ def _int(text: str) -> int:
 
 
 def _decimal(text: str) -> Decimal:
-    # `Decimal` alone would also take `NaN`, `1E9`, `1_0` and blanks. This test is a third of the cost of a pattern.
+    # A `Decimal` could also be `NaN` or `1E9`. This test costs less than a pattern.
     if text.strip("0123456789.+-"):
         raise ValueError(text)
     try:
-        return Decimal(text)
+        return _EXACT(text)
     except InvalidOperation:
         raise ValueError(text) from None
 

@@ -1,7 +1,7 @@
 """Filling the tables from one file: the receiver that stands between a segment reader and the engine."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, overload
 
@@ -36,7 +36,7 @@ class Filler:
 
     def __init__(self, compiled: Compiled, source: Input, path: str, receiver: Receiver) -> None:
         self.compiled, self.source, self.path, self.receiver = compiled, source, path, receiver
-        self.tables: dict[str, PushRows] = {BODY: self._push}
+        self.tables: Mapping[str, PushRows] = {BODY: self._push}
         self.warn, self.tally, self.reject = receiver.warn, receiver.tally, receiver.reject
         self.rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in compiled.shown}
         self.seen = [False] * len(compiled.columns)

@@ -84,8 +84,9 @@ class Host(Protocol):
 
 
 def marked(segments: Iterable[Segment], positions: Sequence[int]) -> Batch:
-    marks: Iterable[Mark] = positions if type(positions) is range else zip(repeat(positions), count())
-    return zip(marks, segments, strict=False)
+    if isinstance(positions, range):
+        return enumerate(segments, positions.start)
+    return zip(zip(repeat(positions), count()), segments, strict=False)
 
 
 def position_at(mark: Mark) -> int:

@@ -134,20 +134,28 @@ class ValueCode:
     def _read(self, column: Column, fault: str, row: str) -> Lines:
         value, number, position = self.value(column), self.numbers[column], column.position
         gather = [f"{value}, {fault} = host.gather({number}, {value}, {fault}, {row}, mark)"]
-        converted = "text"
-        if column.type != "string":
-            maker = f"{self.module.use(conversions.converter)}({column.type!r}, {self.standard.name!r})"
-            converted = f"{self.module.define(f'to_{column.type}', maker)}(text)"
+        converted = self._converted(column.type)
         store = [f"{value}.append({converted})" if column.is_list else f"{value} = {converted}"]
         store.append(f"seen[{number}] = True")
         if column.type != "string":
-            store = block("try", store) + block("except ValueError", gather)
+            store = block("try", store) + block("except (ValueError, ArithmeticError)", gather)
         irregular = f"{value} is not None or " * (not column.is_list) + self._is_irregular("text")
         has_value = f"(text := {_part(position)})" if position.component else ""
         if self.standard.is_hl7:
             has_value = all_of(has_value, "text != '\"\"'")
         present = f"len({row}) > {position.element} and (text := {row}[{position.element}])"
         return when(present, cases([(irregular, gather), (has_value, store)]))
+
+    def _converted(self, type_name: str) -> str:
+        if type_name == "string":
+            return "text"
+        use, define = self.module.use, self.module.define
+        convert = define(f"to_{type_name}", f"{use(conversions.converter)}({type_name!r}, {self.standard.name!r})")
+        if type_name != "decimal":
+            return f"{convert}(text)"
+        # Amounts are the commonest typed values, and the plain ones are worth saving a Python call.
+        exact = define("exact", f"{use(conversions.exact_decimal)}()")
+        return f"{convert}(text) if text.strip('0123456789.') else {exact}(text)"
 
 
 def _part(position: Position) -> str:
