@@ -1,16 +1,18 @@
 #!/usr/bin/env python3
 """Measure the CPU time that a run on Dask costs its coordinator, the scheduler and the workers.
 
-    dask_cost.py PIPELINE...
+    dask_cost.py [PIPELINE...]
 
 Each pipeline runs on a cluster of two workers on this machine: through the scheduler, and then straight from the
-workers. Shards have the size that they would have for a large archive.
+workers. Shards have the size that they would have for a large archive. The first is always a copy of long rows, which
+is nearly all transport.
 """
 
 import logging
 import multiprocessing
 import os
 import sys
+import tempfile
 import time
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -20,6 +22,10 @@ from distributed import Client, LocalCluster
 import clinker
 
 ANY_PORT = "127.0.0.1:0"
+COPY = """
+sources: [{ name: rows, format: csv, path: rows.csv }]
+nodes: [{ type: output, name: out, input: rows, config: { format: csv, path: out.csv } }]
+"""
 
 
 def serve(pipe: Connection) -> None:
@@ -51,6 +57,12 @@ def measure(pipeline: Path, client: Client, route: str) -> None:
     )
 
 
+def write_copy(folder: Path, rows: int) -> Path:
+    (folder / "rows.csv").write_text("text\n" + f"{'x' * 999}\n" * rows)
+    (folder / "copy.yaml").write_text(COPY)
+    return folder / "copy.yaml"
+
+
 def main() -> None:
     os.environ["CLINKER_SHARD_BYTES"] = str(16 << 20)
     ours, theirs = multiprocessing.Pipe()
@@ -58,9 +70,13 @@ def main() -> None:
     cluster.start()
     address = ours.recv()
     try:
-        with Client(address) as relayed, Client(address, direct_to_workers=True) as direct:
-            clinker.run(sys.argv[1], scheduler=relayed)  # So that no import is timed.
-            for pipeline in map(Path, sys.argv[1:]):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Client(address) as relayed,
+            Client(address, direct_to_workers=True) as direct,
+        ):
+            clinker.run(write_copy(Path(folder), 1), scheduler=relayed)  # So that no import is timed.
+            for pipeline in [write_copy(Path(folder), 200_000), *map(Path, sys.argv[1:])]:
                 measure(pipeline, relayed, "scheduler")
                 measure(pipeline, direct, "direct")
     finally:
