@@ -76,7 +76,7 @@ def main() -> None:
             Client(address, direct_to_workers=True) as direct,
         ):
             clinker.run(write_copy(Path(folder), 1), scheduler=relayed)  # So that no import is timed.
-            for pipeline in [write_copy(Path(folder), 200_000), *map(Path, sys.argv[1:])]:
+            for pipeline in [write_copy(Path(folder), 100_000), *map(Path, sys.argv[1:])]:
                 measure(pipeline, relayed, "scheduler")
                 measure(pipeline, direct, "direct")
     finally:

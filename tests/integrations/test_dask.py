@@ -1,5 +1,6 @@
 """Runs on a real cluster of two worker processes, on the loopback interface."""
 
+import gzip
 import logging
 import os
 import pkgutil
@@ -61,7 +62,7 @@ nodes:
     config: { format: csv, path: out.csv, reconstruct_envelope: true }
 """
 COPY = {
-    "sources": [{"name": "rows", "format": "csv", "path": "rows.csv"}],
+    "sources": [{"name": "rows", "format": "csv", "path": "rows.csv.gz"}],
     "nodes": [{"type": "output", "name": "out", "input": "rows", "config": {"format": "csv", "path": "out.csv"}}],
 }
 
@@ -124,9 +125,10 @@ def outcome(pipeline, **options):
 
 
 def write_large_document(folder):
-    """One shard of several batches, each way."""
-    rows = "".join(f"{number * 7919 % 100_003:06d},{'x' * 100}\n" for number in range(100_000))
-    write_files(folder, {"rows.csv": "id,text\n" + rows})
+    """One shard, since a gzip cannot be cut, whose rows fill several batches."""
+    text = "id,text\n" + "".join(f"{number * 7919 % 100_003:06d},{'x' * 1000}\n" for number in range(16_000))
+    write_files(folder, {"rows.csv.gz": gzip.compress(text.encode(), 1)})
+    return text
 
 
 def test_same_bytes_as_the_local_pool(pipeline, client, caplog):
@@ -154,7 +156,7 @@ def test_a_killed_workers_shard_is_redone(tmp_path, client, caplog, monkeypatch)
     """The kill comes once the coordinator has heard from the task, which still has batches to send."""
     monkeypatch.setattr("clinker.exec.ledger._SECONDS_BETWEEN_PROGRESS", 0)
     caplog.set_level(logging.INFO, "clinker")
-    write_large_document(tmp_path)
+    text = write_large_document(tmp_path)
     victims = [min(client.run(os.getpid).items())[1]]
 
     def kill(progress):
@@ -163,7 +165,7 @@ def test_a_killed_workers_shard_is_redone(tmp_path, client, caplog, monkeypatch)
 
     clinker.run(COPY, base_dir=tmp_path, scheduler=client, on_progress=kill)
     assert any("its shard will be redone" in message for message in caplog.messages)
-    assert (tmp_path / "out.csv").read_bytes() == (tmp_path / "rows.csv").read_bytes()
+    assert (tmp_path / "out.csv").read_text() == text
 
 
 def test_same_bytes_when_a_worker_is_killed(pipeline, client, monkeypatch):
@@ -193,10 +195,9 @@ def test_a_build_side_goes_once_to_each_worker(pipeline, client, monkeypatch):
 
 
 def test_a_stage_reads_more_than_one_batch(tmp_path, client):
-    write_large_document(tmp_path)
+    header, *rows = write_large_document(tmp_path).splitlines()
     config = {"format": "csv", "path": "out.csv", "sort_order": ["id"]}
     clinker.run({**COPY, "nodes": [{**COPY["nodes"][0], "config": config}]}, base_dir=tmp_path, scheduler=client)
-    header, *rows = (tmp_path / "rows.csv").read_text().splitlines()
     assert (tmp_path / "out.csv").read_text().splitlines() == [header, *sorted(rows)]
 
 
@@ -216,7 +217,7 @@ def test_cancelling_stops_the_workers_and_writes_nothing(tmp_path, client, monke
             cancel=cancel,
             on_progress=lambda p: p.bytes_read and cancel.set(),
         )
-    assert os.listdir(tmp_path) == ["rows.csv"]
+    assert os.listdir(tmp_path) == ["rows.csv.gz"]
 
 
 def test_a_killed_coordinator_leaves_nothing_on_the_cluster(tmp_path, client):
@@ -236,10 +237,10 @@ def test_an_input_that_only_the_coordinator_has(tmp_path, client):
 
 
 def test_an_input_that_vanishes_is_not_blamed_on_the_cluster(tmp_path, client):
-    write_files(tmp_path, {"rows.csv": "id\n1\n"})
+    write_files(tmp_path, {"rows.csv.gz": gzip.compress(b"id\n1\n")})
     with pytest.raises(clinker.ResourceError) as caught:
         clinker.run(
-            COPY, base_dir=tmp_path, scheduler=client, on_progress=lambda _: (tmp_path / "rows.csv").unlink(True)
+            COPY, base_dir=tmp_path, scheduler=client, on_progress=lambda _: (tmp_path / "rows.csv.gz").unlink(True)
         )
     assert caught.value.code == "E432"
 
