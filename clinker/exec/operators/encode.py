@@ -1,5 +1,6 @@
 """The workers' end of an output: an encoder for each file, whose fragments go to the coordinator."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from clinker.diagnostics import DataError, RecordError, shown
@@ -30,6 +31,8 @@ class _Files:
         self.encoder: Operator | None = None
         self.width = spec.group_slot if spec.group_slot is not None else spec.position_slot
         self.positions: dict[int, int | None] = {}
+        # The latest batch's rows as the encoder got them and as they came, until one of them is rejected.
+        self.unindexed: Iterable[tuple[Row, Row]] = ()
 
     def new_encoder(self) -> Operator:
         writer = self.output.writer
@@ -46,6 +49,8 @@ class _Files:
         name = self.spec.output
         record = {column: value for (column, _), value in zip(self.output.writer.layout.columns, row, strict=False)}
         site = Site(name, f"output '{name}'", f"output:{name}")
+        if (slot := self.spec.position_slot) is not None:
+            self.positions |= {id(kept): whole[slot] for kept, whole in self.unindexed}
         self.task.fail(Failure(level.place, self.positions.get(id(row)), site, error, record))
 
     def warn(self, code: str, message: str, hint: str = "") -> None:
@@ -56,9 +61,12 @@ class _Files:
         if not path.per_file:
             return ONE_FILE
         if not place.file:
-            message = f"output '{self.spec.output}': its path names an input file, but these rows come from no one file"
-            raise DataError("E420", message, "take the token out of the path, or roll up with `scope: file`")
+            raise self._no_one_file("roll up with `scope: file`")
         return place.source, place.file_number, place.file, place.ordinal * path.per_document, 0
+
+    def _no_one_file(self, remedy: str) -> DataError:
+        message = f"output '{self.spec.output}': its path names an input file, but these rows come from no one file"
+        return DataError("E420", message, f"take the token out of the path, or {remedy}")
 
     def switch_to(self, target: Target) -> Operator:
         if self.encoder is None or target != self.target:
@@ -72,9 +80,10 @@ class _Files:
 
     def push(self, level: Level, rows: list[Row]) -> None:
         assert self.encoder
+        if self.output.path.per_file and level.place.file != self.target[2]:
+            raise self._no_one_file("do not `concat` several files")
         own = rows if self.width is None else [row[: self.width] for row in rows]
-        if (slot := self.spec.position_slot) is not None:
-            self.positions = {id(kept): row[slot] for kept, row in zip(own, rows, strict=True)}
+        self.positions, self.unindexed = {}, zip(own, rows, strict=True)
         self.encoder.push(level, own)
 
     def close(self, level: Level) -> None:
