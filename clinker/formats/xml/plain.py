@@ -4,7 +4,6 @@ They give what `Elements` and the `Flattener` would, only faster, and leave anyt
 """
 
 from itertools import chain, repeat
-from typing import Any
 
 from lxml import etree
 
@@ -34,7 +33,10 @@ class PlainRecords:
 
     def _of_leaves(self, records: list[Node]) -> list[Fields] | None:
         """For records whose children hold only text. What could be wrong is checked once, for them all."""
-        rows: list[dict[str, Any]] = [{child.tag: child.text for child in record[:]} for record in records]
+        rows: list[Fields] = [{} for _ in records]
+        for row, record in zip(rows, records, strict=True):
+            for child in record[:]:  # Slicing is quicker than lxml's iterator.
+                row[child.tag] = child.text
         if any(tag != local_name(tag) for tag in set().union(*rows)):
             rows = [dict(zip(map(local_name, row), row.values(), strict=True)) for row in rows]
         if sum(map(len, rows)) != sum(map(len, records)):
