@@ -1,11 +1,12 @@
 """`clinker init`."""
 
 import shlex
+import textwrap
 from pathlib import Path
 
 import click
 
-from clinker.cli.display import counted, table
+from clinker.cli.display import counted
 from clinker.cli.findings import printable
 from clinker.cli.surveying import files_argument, surveying, workers_option
 from clinker.survey.proposing import Proposal, initialise
@@ -32,8 +33,11 @@ def command(files: tuple[str, ...], output: Path, workers: int | None) -> None:
 
 
 def _account(proposal: Proposal, pipeline: Path) -> list[str]:
-    rows = [(source.name, source.format, source.files, ", ".join(source.tables)) for source in proposal.sources]
-    lines = [*table(("source", "format", "files", "tables"), rows).split("\n"), ""]
+    lines = []
+    for source in proposal.sources:
+        lines.append(f"{source.name}: {counted(source.files, f'{source.format} file')}")
+        lines += textwrap.wrap(", ".join(source.tables), 100, initial_indent="  tables: ", subsequent_indent=" " * 10)
+    lines.append("")
     if left_out := proposal.left_out:
         named = ", ".join(left_out[:_MOST_NAMED]) + ", ..." * (len(left_out) > _MOST_NAMED)
         lines.append(f"Left out {counted(len(left_out), 'file')} with no data that clinker knows: {named}")

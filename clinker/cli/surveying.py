@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
@@ -18,11 +18,11 @@ workers_option = click.option("--workers", "-w", type=click.IntRange(1), help="W
 @contextmanager
 def surveying(base: Path, workers: int | None) -> Iterator[tuple[RunOptions, Callable[[str], None]]]:
     """Options for the engine, and a way to print that does not collide with its progress bar."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The readers bound the digits that they take; past Python's own limit, ijson would crash the process.
     sys.set_int_max_str_digits(0)
     encoding, is_terminal = sys.stdout.encoding, sys.stdout.isatty()
-    with ProgressBar(shown=True) as bar:
+    with ProgressBar(shown=True) as bar, ExitStack() as exits:
+        exits.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
 
         def echo(text: str) -> None:
             if bar.bar and is_terminal:

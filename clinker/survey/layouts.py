@@ -18,11 +18,12 @@ from clinker.formats.text import TextFile
 from clinker.survey.findings import FileFacts
 from clinker.survey.sources import with_options
 
-TAG_COLUMN = "tag"
-TEXT_TYPE = {"nullable": "string"}
+_TAG_COLUMN = "tag"
+_TEXT_TYPE = {"nullable": "string"}
 
 _DELIMITERS = ",;\t|"
 _ROWS_JUDGED = 100
+_MOST = 0.6
 _MOST_TITLE_ROWS = 19
 _MOST_TAGS = 12
 _LONGEST_LINE = 1_000_000
@@ -30,7 +31,7 @@ _TAG = re.compile("[A-Z0-9]{1,8}")
 _HEADER_TAG = re.compile("H|HD|HDR|HEAD|HEADER|FH")
 _NO_NAME = re.compile(r"[-+$]?[0-9][-0-9.,/:T ]*")
 
-NumberedRows = list[tuple[int, list[str]]]
+Rows = list[list[str]]
 
 
 class RowKind(Struct):
@@ -42,28 +43,43 @@ def describe_text(source: Input, facts: FileFacts, encoding: str | None) -> None
     """Settle `facts.format`, and fill in what a source needs to read the file."""
     with source.open() as file:
         text = TextFile(source, file, encoding)
-        facts.encoding = text.codec
-        start = find_start(text.head, Syntax(",", '"', None), None, guess=True)
-        marks = dict.fromkeys([start.syntax.delimiter, *_DELIMITERS * (start.first_line == 1)])
-        syntaxes = [structs.replace(start.syntax, delimiter=mark) for mark in marks]
-        tries = [(syntax, _first_rows(text.head, syntax, start.first_line)) for syntax in syntaxes]
-        syntax, rows = max(tries, key=lambda each: _share_split(each[1]))
-        if not rows or (facts.format != "csv" and _share_split(rows) <= 0.5):
-            facts.format = "fixed_width"
-            facts.config |= {"schema": [{"name": "line", "type": TEXT_TYPE, "start": 0, "width": _LONGEST_LINE}]}
-            return
-        facts.format, facts.delimiters = "csv", {"cell": syntax.delimiter}
-        facts.config = with_options(facts.config, delimiter=syntax.delimiter)
-        kinds = _row_kinds(all_rows(text, syntax, start.first_line))
+        syntax, first_line, rows = _best_syntax(text.head)
+        kinds = _row_kinds(all_rows(text, syntax, first_line)) if _share_split(rows) > _MOST else {}
+    facts.encoding = text.codec
     if _is_tagged(kinds):
-        facts.config = with_options(facts.config, has_header=False) | _tagged_config(kinds)
+        config = _tagged_config(kinds)
+    elif rows and (facts.format == "csv" or _is_regular(rows)):
+        config = _plain_config(rows)
+        facts.fields = [column["name"] for column in config["schema"]]
+    else:
+        facts.format = "fixed_width"
+        facts.config["schema"] = [{"name": "line", "type": _TEXT_TYPE, "start": 0, "width": _LONGEST_LINE}]
         return
-    names = _header([row for _, row in rows])
-    if names is None:
-        facts.config = with_options(facts.config, has_header=False)
-        names = [f"col_{position}" for position in range(len(rows[0][1]))]
-    facts.fields = list(dict.fromkeys(names))
-    facts.config["schema"] = [{"name": name, "type": TEXT_TYPE} for name in facts.fields]
+    facts.format, facts.delimiters = "csv", {"cell": syntax.delimiter}
+    options = {"delimiter": syntax.delimiter, **config.get("options", {})}
+    facts.config = with_options(facts.config, **options) | {"schema": config["schema"]}
+
+
+def _best_syntax(head: str) -> tuple[Syntax, int, Rows]:
+    """The syntax, the first line after any `sep=` line, and the first rows."""
+    start = find_start(head, Syntax(",", '"', None), None, guess=True)
+    marks = dict.fromkeys([start.syntax.delimiter, *_DELIMITERS * (start.first_line == 1)])
+    syntaxes = (structs.replace(start.syntax, delimiter=mark) for mark in marks)
+    tries = ((syntax, start.first_line, _first_rows(head, syntax, start.first_line)) for syntax in syntaxes)
+    return max(tries, key=lambda each: _share_split(each[2]))
+
+
+def _is_regular(rows: Rows) -> bool:
+    """Prose has commas too, but not the same number on most lines."""
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    return width > 1 and count > 1 and count / len(rows) > _MOST
+
+
+def _plain_config(rows: Rows) -> dict[str, Any]:
+    header = _header(rows)
+    names = dict.fromkeys(header or (f"col_{position}" for position in range(len(rows[0]))))
+    schema = [{"name": name, "type": _TEXT_TYPE} for name in names]
+    return {"options": {} if header else {"has_header": False}, "schema": schema}
 
 
 def all_rows(text: TextFile, syntax: Syntax, first_line: int = 1) -> Iterator[list[str]]:
@@ -73,28 +89,33 @@ def all_rows(text: TextFile, syntax: Syntax, first_line: int = 1) -> Iterator[li
             yield from (row for row in rows if not is_blank(row))
 
 
-def _first_rows(head: str, syntax: Syntax, first_line: int) -> NumberedRows:
+def _first_rows(head: str, syntax: Syntax, first_line: int) -> Rows:
     rows = syntax.numbered(lines_of(head), 1)
-    return list(islice(((line, row) for line, row in rows if line >= first_line and not is_blank(row)), _ROWS_JUDGED))
+    return list(islice((row for line, row in rows if line >= first_line and not is_blank(row)), _ROWS_JUDGED))
 
 
-def _share_split(rows: NumberedRows) -> float:
-    """How well a delimiter serves: it must split most rows, and splitting them alike breaks a tie."""
-    widths = Counter(len(row) for _, row in rows if len(row) > 1)
+def _share_split(rows: Rows) -> float:
+    """How well a delimiter serves: it should split most rows, and splitting them alike breaks a tie."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
     return (widths.total() + max(widths.values()) / (len(rows) + 1)) / (len(rows) + 1) if widths else 0
 
 
-def _header(rows: list[list[str]]) -> list[str] | None:
-    """The names in the first row that is no title. None if that holds a number or a date, and so is data."""
+def _header(rows: Rows) -> list[str] | None:
+    """The names in the first row that is no title. None if it is the very first, and holds a number or a date."""
     width = Counter(map(len, rows)).most_common(1)[0][0]
-    is_title = [width > 1 + (len(row) == width) and sum(map(bool, map(str.strip, row))) < 2 for row in rows]
-    first = next((at for at, title in enumerate(is_title[:_MOST_TITLE_ROWS]) if not title), 0)
+    first = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if not _is_title(row, width)), 0)
     names = [cell.strip() for cell in rows[first]]
     if not first and any(map(_NO_NAME.fullmatch, names)):
         return None
     while not names[-1]:
         names.pop()
     return [name or f"col_{position}" for position, name in enumerate(names)]
+
+
+def _is_title(row: list[str], width: int) -> bool:
+    """One cell of text. A spreadsheet pads it to the table's width, so in two columns it may be a header."""
+    filled = [cell.strip() for cell in row if cell.strip()]
+    return len(filled) == 1 and not _NO_NAME.fullmatch(filled[0]) and (len(row) < width or width > 2)
 
 
 def _row_kinds(rows: Iterable[list[str]]) -> dict[str, RowKind]:
@@ -124,6 +145,6 @@ def _tagged_config(kinds: dict[str, RowKind]) -> dict[str, Any]:
     records = []
     for tag, kind in kinds.items():
         name = tag.lower() if tag[0].isalpha() else f"r{tag}"
-        names = [TAG_COLUMN, *(f"{name}_{position}" for position in range(1, max(kind.widths)))]
-        records.append({"id": name, "tag": tag, "columns": [{"name": each, "type": TEXT_TYPE} for each in names]})
-    return {"schema": {"discriminator": {"field": TAG_COLUMN}, "records": records}}
+        names = [_TAG_COLUMN, *(f"{name}_{position}" for position in range(1, max(kind.widths)))]
+        records.append({"id": name, "tag": tag, "columns": [{"name": each, "type": _TEXT_TYPE} for each in names]})
+    return {"options": {"has_header": False}, "schema": {"discriminator": {"field": _TAG_COLUMN}, "records": records}}

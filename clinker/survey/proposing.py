@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,13 @@ from msgspec import Struct
 
 from clinker.diagnostics import ConfigError, ResourceError
 from clinker.exec.runner import RunOptions
-from clinker.storage.globs import compile_glob
+from clinker.formats.nested.dotted import TEXT
+from clinker.storage.globs import compile_glob, has_magic
 from clinker.storage.remote import is_url
+from clinker.survey.columns import Choice
 from clinker.survey.examining import Examiner
 from clinker.survey.findings import SEGMENTED
-from clinker.survey.grouping import Group, Grouper, matcher_for
+from clinker.survey.grouping import Group, Grouper, matchers_for
 from clinker.survey.running import files_of, input_of, literal_glob, survey
 from clinker.survey.schemas import propose
 from clinker.survey.yaml_text import Inline, Noted, Remark, free_name, identifier, lines_of
@@ -52,7 +54,7 @@ class _Table(Struct):
     source: str
     input: str
     lists: list[str] = []
-    is_flat: bool = True
+    columns: dict[str, Choice] = {}
 
 
 def initialise(patterns: list[str], pipeline: Path, options: RunOptions) -> Proposal:
@@ -63,16 +65,22 @@ def initialise(patterns: list[str], pipeline: Path, options: RunOptions) -> Prop
     if not pipeline.parent.is_dir():
         raise ConfigError("E005", f"the folder {pipeline.parent} does not exist", "create it first")
     way_back = os.path.relpath(Path.cwd(), options.base.resolve())
-    if way_back != ".":
-        patterns = [each if is_url(each) else posixpath.normpath(posixpath.join(way_back, each)) for each in patterns]
+    patterns = [each if is_url(each) else _from(options.base, posixpath.join(way_back, each)) for each in patterns]
     grouper = Grouper()
     survey(patterns, Examiner(), options, grouper.take)
     if not (groups := grouper.groups()):
         raise ConfigError("E216", "none of the files holds anything that clinker reads", "`clinker inspect` tells why")
     drafter = _Drafter(patterns, pipeline.name, options.base, groups)
-    proposal = Proposal(drafter.texts, drafter.summaries, drafter.folder, grouper.left_out, grouper.faulty_files)
     _create(pipeline.parent, drafter.texts)
-    return proposal
+    sources = list(drafter.summaries.values())
+    return Proposal(drafter.texts, sources, drafter.folder, grouper.left_out, grouper.faulty_files)
+
+
+def _from(base: Path, pattern: str) -> str:
+    """A pattern below the pipeline's folder is spelled from there, so that the two can move together."""
+    whole = posixpath.normpath(base.resolve() / pattern)
+    below = whole.removeprefix(f"{base.resolve().as_posix().rstrip('/')}/")
+    return below if below != whole else posixpath.normpath(pattern)
 
 
 def _create(folder: Path, texts: dict[str, str]) -> None:
@@ -91,19 +99,21 @@ def _create(folder: Path, texts: dict[str, str]) -> None:
 
 class _Drafter:
     def __init__(self, patterns: list[str], name: str, base: Path, groups: list[Group]) -> None:
-        self.patterns, self.base = patterns, base
+        self.base, self.has_several = base, len(groups) > 1
         self.files = files_of(patterns, base)
         self.present = {*os.listdir(base), name}
         # A run replaces its outputs, so they go where nothing is yet.
         self.folder = free_name("out", self.present)
         self.texts: dict[str, str] = {}
         self.names: set[str] = set()
+        self.stems = {"dead_letters"}
         self.tables: list[_Table] = []
-        self.summaries: list[SourceSummary] = []
+        self.summaries: dict[str, SourceSummary] = {}
+        matchers = matchers_for(groups, patterns, [file.name for file in self.files], base)
         maps = [self._copy_map(group) for group in groups]
-        self.own_files = [name, *self.texts, f"{self.folder}/x.csv", f"{self.folder}/x.ndjson"]
-        nodes = [node for group, loops in zip(groups, maps, strict=True) for node in self._source(group, loops)]
-        outputs = [self._output(table) for table in self._named_tables()]
+        self.own_files = [name, *self.texts]
+        nodes = [node for each in zip(groups, matchers, maps, strict=True) for node in self._source(*each)]
+        outputs = [self._output(table) for table in self.tables]
         dead_letters = {"dlq": {"path": Noted(f"{self.folder}/dead_letters.csv", "what was set aside, and why")}}
         parts = {"error_handling": dead_letters}, {"nodes": [*nodes, Remark(outputs[0], _TABLES_NOTE), *outputs[1:]]}
         self.texts[name] = _OPENING + "\n".join("".join(f"{line}\n" for line in lines_of(part)) for part in parts)
@@ -117,19 +127,17 @@ class _Drafter:
         if group.loop_map is None:
             return None
         text = group.loop_map.text
-        versions = sorted(version for _, version in group.types)
-        # An 837P and an 837I differ only in ST03, which versions before 5010 lack.
-        if group.has_lookalikes and all(re.fullmatch(r"00[5-9][0-9A-Z]+", version) for version in versions):
-            text = re.sub(r"(?m)^ST\[\w+\]", rf"\g<0>[03={'|'.join(versions)}]", text)
+        if group.has_lookalikes and (guides := group.guides()):
+            text = re.sub(r"(?m)^ST\[\w+\]", rf"\g<0>[03={'|'.join(guides)}]", text)
         taken = {name.removesuffix(".loops.yaml") for name in (*self.present, *self.texts) if ".loops." in name}
         same = (name for name, other in self.texts.items() if other == text)
         name = next(same, None) or f"{free_name(group.loop_map.name, taken)}.loops.yaml"
         self.texts[name] = text
         return name
 
-    def _source(self, group: Group, loops: str | None) -> list[Any]:
-        name = self._claim(_source_name(group))
-        config = {"type": group.format, **self._matcher(group)}
+    def _source(self, group: Group, matcher: dict[str, Any], loops: str | None) -> list[Any]:
+        name = self._claim(self._source_name(group))
+        config = {"type": group.format, **self._without_own_files(matcher)}
         after: list[Any] = []
         if group.loop_map:
             remark = f"{group.format.upper()} {group.loop_map.name.upper()} messages."
@@ -148,7 +156,7 @@ class _Drafter:
         unit = "interchange or message" if group.format in SEGMENTED else "file"
         config["dlq_granularity"] = Noted("grain", f"a fault sets its whole {unit} aside, and the run goes on")
         self.tables += tables
-        self.summaries.append(SourceSummary(name, group.format, len(group.files), []))
+        self.summaries[name] = SourceSummary(name, group.format, len(group.files), [])
         return [Remark({"type": "source", "name": name, "config": config}, remark), *after]
 
     def _describe_records(self, group: Group, name: str, config: dict[str, Any]) -> tuple[str, list[_Table]]:
@@ -161,52 +169,66 @@ class _Drafter:
         proposed = propose(group.format, group.config, [input_of(file) for file in self.files if file.name in names])
         config |= proposed.config
         tables = [
-            _Table(port or name, name, f"{name}.{port}" if port else name, is_flat=is_flat)
-            for port, is_flat in proposed.ports.items()
+            _Table(port or name, name, f"{name}.{port}" if port else name, columns=columns)
+            for port, columns in proposed.ports.items()
         ]
         return "The types come from a sample. Digits stay text unless they are plainly a quantity.", tables
 
-    def _matcher(self, group: Group) -> dict[str, Any]:
-        keys = matcher_for(group.files, self.patterns, [file.name for file in self.files], self.base)
-        paths, excluded = keys["paths"], keys.get("exclude", [])
-        for own in self.own_files:
-            if any(self._would_match(pattern, own) for pattern in paths):
-                above = "" if not posixpath.dirname(own) else "**/"
-                excluded.append(f"{above}{self.folder}/**" if above else literal_glob(own))
-        chosen = {"path": paths[0]} if len(paths) == 1 else {"paths": paths}
-        return chosen | ({"exclude": list(dict.fromkeys(excluded))} if excluded else {})
+    def _source_name(self, group: Group) -> str:
+        name, encoding = _kind_name(group), group.config.get("options", {}).get("encoding")
+        return identifier(f"{name}_{encoding}", "") if encoding and self.has_several else name
 
-    def _would_match(self, pattern: str, own: str) -> bool:
-        """Whether a glob would take one of our own files for input. Dead letters keep their input's ending."""
-        base = literal_glob(self.base.resolve().as_posix())
-        pattern = posixpath.normpath(posixpath.join(base, pattern))
-        if posixpath.dirname(own) and "**" in pattern:
-            pattern = pattern[: pattern.index("**") + 2]
-        with suppress(re.error):
-            return compile_glob(pattern).fullmatch(f"{self.base.resolve().as_posix()}/{own}") is not None
+    def _without_own_files(self, matcher: dict[str, Any]) -> dict[str, Any]:
+        """A glob must not take the pipeline, or what a run writes, for input."""
+        paths, excluded = matcher["paths"], matcher.get("exclude", [])
+        globs = list(filter(has_magic, paths))
+        excluded += (literal_glob(own) for own in self.own_files if self._matches(globs, own))
+        # Rejected documents are copied deep into the folder, under their own names.
+        deep = [glob[: glob.index("**") + 2] for glob in globs if "**" in glob]
+        if any(self._matches(globs + deep, f"{self.folder}/x.{ending}") for ending in ("csv", "ndjson")):
+            excluded.append(f"{self.folder}/**")
+            if any(glob.startswith(("/", "../")) for glob in globs):
+                excluded.append(f"**/{literal_glob(self.base.resolve().name)}/{self.folder}/**")
+        chosen = {"path": paths[0]} if len(paths) == 1 else {"paths": paths}
+        return chosen | ({"exclude": excluded} if excluded else {})
+
+    def _matches(self, globs: list[str], name: str) -> bool:
+        base = self.base.as_posix()
+        for glob in globs:
+            with suppress(re.error):  # Then it was a file's own name.
+                whole = posixpath.normpath(posixpath.join(literal_glob(base), glob))
+                if compile_glob(whole).fullmatch(posixpath.normpath(f"{base}/{name}")):
+                    return True
         return False
 
-    def _named_tables(self) -> Sequence[_Table]:
-        """A table goes by its own name, unless it would be unclear whose it is."""
-        is_alone = len(self.summaries) == 1
-        for table in self.tables:
-            if table.name != table.source and not is_alone:
-                table.name = f"{table.source}_{table.name}"
-        return self.tables
-
     def _output(self, table: _Table) -> dict[str, Any]:
-        stem = free_name(table.name.lower(), {"dead_letters", *(t for each in self.summaries for t in each.tables)})
-        next(each for each in self.summaries if each.name == table.source).tables.append(stem)
-        config: dict[str, Any] = {"type": "csv", "path": f"{self.folder}/{stem}.csv"}
-        if not table.is_flat:
-            config = {"type": "json", "path": f"{self.folder}/{stem}.ndjson", "options": {"format": "ndjson"}}
-        node = {"type": "output", "name": self._claim(f"{stem}_out" if stem in self.names else stem)}
-        if table.lists:
-            config["join_values"] = [Inline({"field": name, "on_conflict": "escape"}) for name in table.lists]
-        return node | {"input": table.input, "config": config if table.lists else Inline(config)}
+        is_clear = table.name == table.source or not self.has_several
+        stem = free_name((table.name if is_clear else f"{table.source}_{table.name}").lower(), self.stems)
+        self.stems.add(stem)
+        self.summaries[table.source].tables.append(table.name)
+        config = _output_config(f"{self.folder}/{stem}", table)
+        name = self._claim(f"{stem}_out" if stem in self.names else stem)
+        shown = config if config.keys() & {"join_values", "mapping"} else Inline(config)
+        return {"type": "output", "name": name, "input": table.input, "config": shown}
 
 
-def _source_name(group: Group) -> str:
+def _output_config(path: str, table: _Table) -> dict[str, Any]:
+    """CSV, unless a value may be too nested for a cell."""
+    if all(choice.type not in ("array", "map", "any") for choice in table.columns.values()):
+        joins = [Inline({"field": name, "on_conflict": "escape"}) for name in table.lists]
+        return {"type": "csv", "path": f"{path}.csv"} | ({"join_values": joins} if joins else {})
+    renamed = [Inline({new: name}) for name in table.columns if (new := _json_name(name, table.columns)) != name]
+    config = {"type": "json", "path": f"{path}.ndjson", "options": Inline({"format": "ndjson"})}
+    return config | ({"mapping": renamed} if renamed else {})
+
+
+def _json_name(name: str, names: Iterable[str]) -> str:
+    """JSON output nests by dots, so `amount` cannot stand beside `amount.@currency`."""
+    has_parts = any(other.startswith(f"{name}.") for other in names)
+    return name.replace("\\", "\\\\") + f".{TEXT}" * has_parts
+
+
+def _kind_name(group: Group) -> str:
     if group.loop_map:
         return f"{group.format}_{group.loop_map.name}"
     if group.format in (*SEGMENTED, "fixed_width"):

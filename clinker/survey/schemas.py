@@ -59,8 +59,8 @@ class Sample(Struct):
 class Proposed(Struct):
     # Keys for the source's `config`.
     config: dict[str, Any]
-    # For the body ("") and each section: whether every value fits a CSV cell.
-    ports: dict[str, bool]
+    # The columns of the body ("") and of each section.
+    ports: dict[str, dict[str, Choice]]
 
 
 def propose(format_name: str, config: Mapping[str, Any], sources: Sequence[Input]) -> Proposed:
@@ -72,7 +72,7 @@ def propose(format_name: str, config: Mapping[str, Any], sources: Sequence[Input
             names = (column["name"] for column in config.get("schema", ()))
             body.add(_flattened(record) if isinstance(record, dict) else zip(names, record, strict=False))
     if not body.looks:
-        return Proposed({key: config[key] for key in config.keys() & {"options", "schema"}}, {"": format_name == "csv"})
+        return Proposed(dict(config), {"": {}})
     sections = _nested_sections(format_name, config.get("options", {}), sources)
     keys = {**config, "schema": body.columns()}
     return _with_sections(keys, body, sections, "xml_path" if format_name == "xml" else "json_pointer")
@@ -82,19 +82,15 @@ def _with_sections(
     config: dict[str, Any], body: Sample, sections: Mapping[tuple[str, str], Sample], extract: str
 ) -> Proposed:
     """`sections` is by name and locator."""
-    ports, declared = {"": _is_flat(body)}, {}
+    ports, declared = {"": body.choices()}, {}
     for (wanted, locator), sample in sections.items():
         if fields := {name: Noted(choice.type, choice.note) for name, choice in sample.choices().items()}:
             name = free_name(identifier(wanted, "section"), ports)
             declared[name] = {"extract": Inline({extract: locator}), "fields": fields}
-            ports[name] = _is_flat(sample)
+            ports[name] = sample.choices()
     if declared:
         config["envelope"] = Noted({"sections": declared}, "expressions read these as $doc.SECTION.FIELD")
     return Proposed(config, ports)
-
-
-def _is_flat(sample: Sample) -> bool:
-    return all(choice.type not in ("array", "map", "any") for choice in sample.choices().values())
 
 
 class _EnoughError(Exception):
