@@ -38,12 +38,6 @@ class RestReader(Reader):
         if settings.split_to_rows and self.transport.pagination.strategy == "offset":
             self.counter = format_reader.create(_changed(page_settings, split_to_rows=[]), Report())
 
-    def __getattr__(self, name: str) -> Any:
-        """The code of the page reader's fields calls on `reader`, which is this one."""
-        if name.startswith("__") or name == "page_reader":
-            raise AttributeError(name)
-        return getattr(self.page_reader, name)
-
     def prepare(self, needs: Needs) -> None:
         super().prepare(needs)
         self.page_reader.prepare(needs)
