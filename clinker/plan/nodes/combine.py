@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import structs
+
 from clinker.config.model import CombineNode
 from clinker.cxl import operators, runtime, syntax
-from clinker.cxl.emitter import Code, tuple_text, variable
+from clinker.cxl.emitter import Code, Module, tuple_text, variable
 from clinker.cxl.parser import parse_expression
 from clinker.cxl.program import Fanout, Program
 from clinker.cxl.syntax import CxlError
@@ -30,6 +32,9 @@ class _Link(NamedTuple):
     own_side: syntax.Node
     sign: str
     other_side: syntax.Node
+    # The earlier parts that read only one side. As in any `and`, that side is not evaluated unless they hold.
+    own_guards: list[syntax.Node]
+    other_guards: list[syntax.Node]
 
 
 @dataclass
@@ -125,6 +130,9 @@ def lower_combine(graph: Graph, node: CombineNode, inputs: list[Stream]) -> dict
     scope.unknown_code = "E308"
     body.indent = len(order) if config.match == "all" else 0
     _run_body(graph, node, body)
+    if config.match == "collect" and order and order[0] in stream.columns:
+        message = f"{node.label}: the array of matches would replace the driver's column `{order[0]}`"
+        graph.report.add("E301", message, order[0], "the array is named after the qualifier, so choose another")
     if len(graph.report.errors) > errors:
         return {}
     if config.match == "collect":
@@ -158,7 +166,7 @@ def lower_combine(graph: Graph, node: CombineNode, inputs: list[Stream]) -> dict
             Diagnostic("E325", message, "", config.at("max_output_rows")),
         )
 
-    ops = [add_loop(graph, node, build.stream, build.program) for build in builds]
+    ops = [_add_build_loop(graph, node, build) for build in builds]
     rows = [[code.text for code in build.row] for build in builds]
     if config.scope == "document":
         op = graph.add(name, loop, [_align(graph, node, stream, ops, rows, tables)])
@@ -238,23 +246,28 @@ def _links(
     parts: list[syntax.Node], qualifier: str, joined: set[str], touched: Callable[[syntax.Node], set[str]]
 ) -> list[_Link]:
     found = []
-    for part in parts:
+    for index, part in enumerate(parts):
         if isinstance(part, syntax.Operation) and (sign := part.operators[0]) in _MIRRORED:
             left, right = part.operands
             for own, facing, other in ((left, sign, right), (right, _MIRRORED[sign], left)):
                 if touched(own) == {qualifier} and set() < touched(other) <= joined:
-                    found.append(_Link(part, own, facing, other))
+                    own_guards = [guard for guard in parts[:index] if touched(guard) == {qualifier}]
+                    other_guards = [guard for guard in parts[:index] if touched(guard) <= joined]
+                    found.append(_Link(part, own, facing, other, own_guards, other_guards))
     return found
 
 
 def _index(scope: _JoinScope, probe: Program, qualifier: str, link: _Link) -> bool:
     """Make a comparison part of a table's index. Returns whether a match then needs no further test of it."""
     build, module = scope.builds[qualifier], scope.module
-    part, own_side, sign, other_side = link
+    part, sign, expressions = link.part, link.sign, probe.expressions
     scope.building = qualifier
-    own = probe.expressions.compile(own_side)
+    own = expressions.compile(link.own_side)
+    own_guards = [expressions.condition(guard, "`where`") for guard in link.own_guards]
     scope.building = None
-    own, other = operators.beside_decimals([own, probe.expressions.compile(other_side)])
+    own, other = operators.beside_decimals([own, expressions.compile(link.other_side)])
+    other_guards = [expressions.condition(guard, "`where`") for guard in link.other_guards]
+    own, other = _guarded(module, own, own_guards), _guarded(module, other, other_guards)
     kinds = (own.type | other.type).present
     if sign != "==":
         if not any(kinds in allowed for allowed in _RANGES):
@@ -266,6 +279,14 @@ def _index(scope: _JoinScope, probe: Program, qualifier: str, link: _Link) -> bo
         own, other = (module.call(runtime.join_key, side.type, side, fallible=False) for side in (own, other))
     build.keys.append((build.program.assign("key", own, at=part), other))
     return operators.is_python_equality(own.type, other.type) and not kinds & (Type.FLOAT | Type.ARRAY | Type.MAP)
+
+
+def _guarded(module: Module, value: Code, guards: list[Code]) -> Code:
+    """Null, which matches nothing, for a row that the guards rule out."""
+    if not (guards and value.fallible):
+        return value
+    text = f"({value.text} if {' and '.join(guard.text for guard in guards)} else None)"
+    return module.derive(text, value.type | Type.NULL, [value, *guards])
 
 
 def _run_body(graph: Graph, node: CombineNode, body: Program) -> None:
@@ -284,6 +305,12 @@ def _run_body(graph: Graph, node: CombineNode, body: Program) -> None:
         graph.report.add(
             "E309", f"{node.label} emits nothing", config.at("cxl"), "its columns are those that `cxl` emits"
         )
+
+
+def _add_build_loop(graph: Graph, node: CombineNode, build: _Build) -> Op:
+    loop = loop_for(graph, node, build.stream, build.program)
+    loop.site = structs.replace(loop.site, takes_input=False)  # The records that a Combine takes are its driver's.
+    return graph.add(node.name, loop, [build.stream.op])
 
 
 def _table(graph: Graph, build: _Build) -> JoinTable:
