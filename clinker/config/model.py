@@ -74,7 +74,7 @@ class ErrorHandling(Model, kw_only=True):
 class SortKey(Model, kw_only=True):
     shorthand: ClassVar = "field"
 
-    field: str
+    field: Annotated[str, Meta(min_length=1)]
     order: Literal["asc", "desc"] = "asc"
     null_order: Literal["first", "last", "drop"] = "last"
 
@@ -111,7 +111,7 @@ class TransformConfig(Model, kw_only=True):
     refused: ClassVar = not_yet("declares", "phase", "analytic_window", "log")
 
     cxl: Cxl | None = None
-    project: list[dict[str, Cxl]] | None = None
+    project: Annotated[list[Annotated[dict[str, Cxl], Meta(min_length=1)]], Meta(min_length=1)] | None = None
     validations: list[Validation] = []
     max_expansion: Count = 10_000
     batch_size: Count | None = None

@@ -101,7 +101,7 @@ class Ledger:
             source.reader.closing_warnings(
                 {topic: names for (owner, topic), names in self.tallies.items() if owner == name}, report
             )
-        if self.total("read"):
+        if any(self.counts[f"read:{name}"] > self.counts[f"rejected:{name}"] for name in plan.sources):
             report.warnings += [warning for name, warning in plan.unpromised.items() if name not in self.seen]
         for count, notice in plan.notices.items():
             if times := self.counts[count]:
@@ -121,6 +121,7 @@ class Ledger:
             rates.append(("E316", "max_rate", f" of source '{name}'", *counts, own.max_rate, least))
         rates.append(("E315", "max_rate", "", self.total("failed"), read, dlq.max_rate, dlq.min_records))
         for code, key, whose, failed, total, limit, least in rates:
+            failed = min(failed, total)  # One record can fail on several branches.
             if limit is not None and total >= max(least, 1) and failed / total > limit:
                 message = f"{failed:,} of {total:,} records{whose} failed, which is more than the `{key}` of {limit:g}"
                 return DataError(code, message, "the dead letters were written, and no output was")

@@ -108,7 +108,7 @@ def _check_paths(graph: Graph) -> None:
 
 
 def _add_dead_letter_stage(graph: Graph, stages: list[Stage]) -> None:
-    origin = "dead letters"
+    origin = graph.new_origin("dead letters")[0]
     graph.channels[DEAD_LETTER_FILES] = [origin]
     reason = "dead letters are put in source order"
     stage = Stage(len(stages), origin, set(range(len(stages))), reason, [Vertex(WriteDeadLetters(), [])])

@@ -104,6 +104,8 @@ def lower_aggregate(graph: Graph, node: AggregateNode, inputs: list[Stream]) -> 
     statements = before.parse(config.cxl)
     if statements is None:
         return {}
+    if not config.group_by and not any(isinstance(each, syntax.Emit | syntax.EmitEach) for each in statements):
+        graph.report.add("E005", f"{node.label} has no columns", config.at(), "give it `group_by`, or an `emit`")
     folds = Folds(before, len(set(config.group_by)))
     keys = {str(key): variable(graph.module.fresh(key), Type.ANY) for key in config.group_by}
     grouped = _grouped(graph, node, stream, keys)
