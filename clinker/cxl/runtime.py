@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from clinker.cxl.arithmetic import ANY_WIDTH
 from clinker.cxl.limits import MAX_DECIMAL_DIGITS, bounded_array
 from clinker.diagnostics import RecordError, shown
-from clinker.values import KINDS, Type, kind_of, to_text
+from clinker.values import KINDS, JsonNumber, Type, kind_of, to_text
 
 # The category of a failure that stops the run under any strategy.
 FATAL = "fatal"
@@ -47,6 +47,9 @@ def equal(left: Any, right: Any) -> bool:
         return len(left) == len(right) and all(map(equal, left, right))
     if kinds == Type.MAP:
         return left.keys() == right.keys() and all(equal(item, right[key]) for key, item in left.items())
+    if kinds == Type.FLOAT | Type.DECIMAL and JsonNumber in (type(left), type(right)):
+        # A number straight from a JSON file still has its digits, and is as exact as a literal.
+        return decimal.Decimal(to_text(left)) == decimal.Decimal(to_text(right))
     return len(kinds) == 1 or kinds in (Type.INT | Type.FLOAT, Type.INT | Type.DECIMAL) if left == right else False
 
 
@@ -122,7 +125,7 @@ def join_key(value: Any) -> Any:
     """Something hashable that is equal wherever the values are. The match is then confirmed with `equal`."""
     if type(value) in (list, dict):
         return len(value)
-    return value
+    return float(value) if type(value) is decimal.Decimal and value != value.to_integral_value() else value
 
 
 def fields_key(fields: dict[str, Any]) -> str:
