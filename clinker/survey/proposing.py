@@ -55,6 +55,7 @@ class _Table(Struct):
     input: str
     lists: list[str] = []
     columns: dict[str, Choice] = {}
+    unfilled: list[str] = []
 
 
 def initialise(patterns: list[str], pipeline: Path, options: RunOptions) -> Proposal:
@@ -172,6 +173,7 @@ class _Drafter:
             _Table(port or name, name, f"{name}.{port}" if port else name, columns=columns)
             for port, columns in proposed.ports.items()
         ]
+        tables[0].unfilled = proposed.unfilled
         return "The types come from a sample. Digits stay text unless they are plainly a quantity.", tables
 
     def _source_name(self, group: Group) -> str:
@@ -216,7 +218,8 @@ def _output_config(path: str, table: _Table) -> dict[str, Any]:
     """CSV, unless a value may be too nested for a cell."""
     if all(choice.type not in ("array", "map", "any") for choice in table.columns.values()):
         joins = [Inline({"field": name, "on_conflict": "escape"}) for name in table.lists]
-        return {"type": "csv", "path": f"{path}.csv"} | ({"join_values": joins} if joins else {})
+        more = {"join_values": joins, "exclude": table.unfilled}
+        return {"type": "csv", "path": f"{path}.csv"} | {key: value for key, value in more.items() if value}
     renamed = [Inline({new: name}) for name in table.columns if (new := _json_name(name, table.columns)) != name]
     config = {"type": "json", "path": f"{path}.ndjson", "options": Inline({"format": "ndjson"})}
     return config | ({"mapping": renamed} if renamed else {})

@@ -61,6 +61,8 @@ class Proposed(Struct):
     config: dict[str, Any]
     # The columns of the body ("") and of each section.
     ports: dict[str, dict[str, Choice]]
+    # Columns that no row of the body fills.
+    unfilled: list[str] = []
 
 
 def propose(format_name: str, config: Mapping[str, Any], sources: Sequence[Input]) -> Proposed:
@@ -173,7 +175,10 @@ def _tagged(config: Mapping[str, Any], sources: Sequence[Input]) -> Proposed:
         check = Inline({"record": records[trailer]["id"], "count": min(counting)})
         schema["structure"] = [Noted(check, "in the sample, this was the number of rows before it")]
     sections = {("header", header): samples[header]} if has_header else {}
-    return _with_sections({**config, "schema": schema}, Sample(), sections, "record_type")
+    proposed = _with_sections({**config, "schema": schema}, Sample(), sections, "record_type")
+    taken_out = [header] * has_header + [trailer] * ("structure" in schema)
+    proposed.unfilled = [name for tag in taken_out for name in list(samples[tag].looks)[1:]]
+    return proposed
 
 
 def _sample_tagged(

@@ -141,7 +141,7 @@ def test_types(name, values, kind):
 def test_tagged_csv_gets_a_header_section_and_a_checked_trailer(init_and_run, tmp_path):
     text, _ = init_and_run({"in/pay.txt": "H,B7\nD,001,1.50\nD,002,2.50\nT,2\n"})
     assert column(tmp_path / "out/header.csv", "h_1") == ["B7"]
-    assert column(tmp_path / "out/pay.csv", "d_1") == ["001", "002"]
+    assert csv_rows(tmp_path / "out/pay.csv")[1] == {"record_type": "d", "tag": "D", "d_1": "002", "d_2": "2.50"}
     assert run_here(tmp_path, text, {"in/pay.txt": "H,B7\nD,001,1.50\nT,2\n"}).dead_letters == 1
 
 
