@@ -23,6 +23,9 @@ class Framer:
             if name is not None and name not in known:
                 hint = did_you_mean(name, known) or "declare it under a source's `envelope`, or in an Envelope node"
                 report.add("E346", f"output '{self.name}': no section `{name}` reaches this output", name, hint)
+            elif name in self.arriving.inner:
+                message = f"output '{self.name}': `{name}` belongs to a group or set, not to a whole document"
+                report.add("E346", message, name, "emit its fields as columns, or name a section of the interchange")
         has_footer = framing.footer_from_doc or (self.by_default and self.arriving.footer)
         if framing.footer_record_count_field and not has_footer:
             message = f"output '{self.name}': `footer_record_count_field` has no footer to join"
@@ -34,7 +37,7 @@ class Framer:
     def sections(self) -> list[str]:
         """Every section that may be written."""
         if self.by_default:
-            return [*(self.arriving.header or self.arriving.first_sections.values()), *self.arriving.footer]
+            return [*self.arriving.header, *self.arriving.first_sections.values(), *self.arriving.footer]
         return [name for name in (self.framing.header_from_doc, self.framing.footer_from_doc) if name]
 
     def header(self, level: Level) -> Sections:
@@ -44,7 +47,7 @@ class Framer:
         if frame and frame.header:
             return frame.header
         name = self.arriving.first_sections.get(level.place.source)
-        return {} if frame and name in frame.footer else self._named(level, name, {})
+        return {} if frame and name in frame.made else self._named(level, name, {})
 
     def footer(self, level: Level, records: int) -> Sections:
         made = level.frame.footer if level.frame else {}

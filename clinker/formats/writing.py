@@ -48,6 +48,8 @@ class Arriving(Struct):
     footer: list[str]
     # The formats of the sources.
     formats: set[str]
+    # The sections of groups and sets, of which one document may have many.
+    inner: set[str] = set()
 
 
 class Fragments(Protocol):

@@ -77,6 +77,8 @@ class Documents:
     made: frozenset[str] = frozenset()
     header: tuple[str, ...] = ()
     footer: tuple[str, ...] = ()
+    # False where `header` was wired, since some documents may have got no record.
+    all_have_header: bool = False
 
     @property
     def declared(self) -> list[str]:

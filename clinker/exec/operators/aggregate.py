@@ -34,17 +34,19 @@ class Aggregator:
             self._flush_outside_sets(level.parent)
             self.downstream.open(level)
         elif level.kind == DOCUMENT:
-            if scope == "file" and self.unit and _file_of(self.unit.place) != _file_of(level.place):
-                self._end()
             self._begin(level)
 
     def _begin(self, document: Level) -> None:
+        if self.spec.scope == "file" and self.unit and _file_of(self.unit.place) != _file_of(document.place):
+            self._end()
         if self.unit is None:
             ungrounded = Level(DOCUMENT, document.place if self.spec.scope == "file" else NOWHERE, grounded=False)
             self.unit = ungrounded if self.spec.scope in ("file", "run") else document
             self.downstream.open(self.unit)
 
     def push(self, level: Level, rows: list[Row]) -> None:
+        if self.spec.scope == "file" and level.grounded:
+            self._begin(level)  # Below `concat`, the file changes inside the one document.
         self.has_rows = True
         self.groups.add(level.place, rows)
         # Partial groups can be sent on at any time, which is cheaper than spilling them.

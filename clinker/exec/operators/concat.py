@@ -3,7 +3,7 @@
 The work on headers grows with the number of documents, and the footer's state is of a fixed size.
 """
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from hashlib import blake2b
 from itertools import zip_longest
 from typing import Any
@@ -98,10 +98,15 @@ class Settler(Passing):
 
     def _identity(self, document: Level) -> tuple[dict[str, Section], list[str]]:
         """The sections and the wire header that make a document's header what it is."""
-        shapes = self.spec.notes.sections.get(document.place.source, {})
+        # The document of an earlier `concat` may have the sections of any source.
+        by_source = self.spec.notes.sections
+        shapes = ChainMap(by_source.get(document.place.source, {}), *by_source.values())
         made = document.frame.made if document.frame else []
-        names = [*(name for name, shape in shapes.items() if shape.declared), *made]
-        sections = {name: document.sections[name] for name in names if name in document.sections}
+        sections = {
+            name: section
+            for name, section in document.sections.items()
+            if name in made or (name in shapes and shapes[name].declared)
+        }
         wire = list(document.header or ())
         for segment in (shapes[name].segment or "" for name in made if name in shapes):
             if wire[:1] == [segment]:
@@ -119,8 +124,10 @@ class Settler(Passing):
                 self.examples.append(document)
             self.digests.add(digest)
         for name, section in document.sections.items():
-            # Of a section that the reader supplies, only some fields were read; its wire header tells for the rest.
-            text = repr(section if name in sections else (section, document.header))
+            # Of a segment that the reader shows, only some fields were read; the wire header tells for the rest.
+            # SWIFT blocks, whose wire header has no tag, are read whole.
+            is_partial = name not in sections and document.header and document.header[0]
+            text = repr((section, document.header) if is_partial else section)
             if self.sections.setdefault(name, (section, text))[1] != text:
                 self.disputed.add(name)
         if document.header:
@@ -140,10 +147,10 @@ class Settler(Passing):
         if headed := next(iter(self.examples), self.first):
             shapes = self.spec.notes.sections.get(headed.place.source, {})
             declared = [name for name, shape in shapes.items() if shape.declared][:1]
-            names = (headed.frame and list(headed.frame.header)) or declared
-            own = headed.frame.header if headed.frame else {}
-            frame.header = {name: own.get(name, sections[name]) for name in names if name in sections}
-            frame.made = [name for name in (headed.frame.made if headed.frame else ()) if name in sections]
+            own = headed.frame or Frame()
+            names = list(own.header) or [name for name in declared if name not in own.made]
+            frame.header = {name: own.header.get(name, sections[name]) for name in names if name in sections}
+            frame.made = [name for name in own.made if name in sections]
         document = Level(DOCUMENT, self.first.place if self.first else NOWHERE, sections, frame=frame)
         if self.wired:
             document.header, document.dialect = self.wired.header, self.wired.dialect

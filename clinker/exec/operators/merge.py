@@ -2,13 +2,14 @@
 
 import heapq
 from collections.abc import Iterator
+from functools import reduce
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from msgspec import structs
 
-from clinker.documents import DOCUMENT, Level, Operator, Row
+from clinker.documents import DOCUMENT, Frame, Level, Operator, Row, Section
 from clinker.exec.codec import CLOSE, OPEN, PUSH, Event
 from clinker.exec.context import TaskContext
 from clinker.exec.operators.aligner import Aligner, Share
@@ -32,6 +33,23 @@ class _Cursor:
             yield event[1], event[2]
 
 
+def _united(first: Level, other: Level) -> Level:
+    """One document from two branches. What an Envelope made on either stands, and on both, the first's."""
+    if other.frame is None:
+        return first
+    own, theirs = first.frame or Frame(), other.frame
+    new = {name: other.sections[name] for name in theirs.made if name not in own.made}
+
+    def chosen(ours: dict[str, Section], others: dict[str, Section]) -> dict[str, Section]:
+        if others.keys() & new and not ours.keys() & own.made:
+            return {name: section for name, section in others.items() if name in new}
+        return {name: section for name, section in ours.items() if name not in new}
+
+    header, footer = chosen(own.header, theirs.header), chosen(own.footer, theirs.footer)
+    frame = Frame(header, footer, [*own.made, *new], own.other_headers)
+    return structs.replace(first, sections={**first.sections, **new}, frame=frame)
+
+
 class Merger(Aligner):
     def __init__(self, task: TaskContext, spec: Merge, downstream: Operator) -> None:
         self.out = Reparenter(downstream)
@@ -40,11 +58,8 @@ class Merger(Aligner):
 
     def document(self, shares: dict[int, Share]) -> None:
         cursors = [_Cursor(share) for share in shares.values()]
-        first, *others = (cursor.boundary[1] for cursor in cursors)
-        # An Envelope on one branch may have added sections. Where they differ, the first input's stand.
-        sections = {name: section for level in (*reversed(others), first) for name, section in level.sections.items()}
-        frame = next((level.frame for level in (first, *others) if level.frame), None)
-        self.out.document = structs.replace(first, sections=sections, frame=frame)
+        first = cursors[0].boundary[1]
+        self.out.document = reduce(_united, (cursor.boundary[1] for cursor in cursors))
         self.out.open(first)
         # Rows that stand outside the groups and sets, such as a roll-up's, come before or after them by input order.
         nested = [cursor for cursor in cursors if cursor.is_nested] or cursors

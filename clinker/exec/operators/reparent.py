@@ -15,7 +15,13 @@ class Reparenter:
 
     def open(self, level: Level) -> None:
         assert self.document
-        self.levels.append(self.document if level.kind == DOCUMENT else structs.replace(level, parent=self.levels[-1]))
+        if level.kind == DOCUMENT:
+            self.levels.append(self.document)
+        else:
+            # What an Envelope made replaces a group's or set's section too, which would otherwise hide it.
+            made = self.document.frame.made if self.document.frame else ()
+            sections = {name: section for name, section in level.sections.items() if name not in made}
+            self.levels.append(structs.replace(level, sections=sections, parent=self.levels[-1]))
         self.downstream.open(self.levels[-1])
 
     def push(self, level: Level, rows: list[Row]) -> None:

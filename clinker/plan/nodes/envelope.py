@@ -50,6 +50,8 @@ def lower_envelope(graph: Graph, node: EnvelopeNode, inputs: list[Stream]) -> di
     if not is_concat:
         op = graph.passing(name, Synthesize(synthesis), op, folds.arguments)
         return {"": stream.but(op=op, documents=documents, count=f"out:{name}")}
+    # An earlier Envelope's footer tells of one document, so it does not close the joined one.
+    documents = [replace(each, footer=tuple(footer)) for each in documents]
     channel = graph.new_channel(op.origins)
     notes = NoteDocuments(synthesis, channel, declared)
     noting = graph.add(name, notes, [op], takes=[folds.arguments], channel=channel)
@@ -115,6 +117,7 @@ def _with_sections(documents: Documents, header: Shapes, footer: Shapes) -> Docu
         made=documents.made.union(header, footer),
         header=tuple(header) or tuple(name for name in documents.header if name not in footer),
         footer=tuple(footer) or tuple(name for name in documents.footer if name not in header),
+        all_have_header=bool(header) or documents.all_have_header,
     )
 
 
@@ -134,7 +137,7 @@ def _wire(graph: Graph, node: EnvelopeNode, body: Stream, header: Stream) -> Str
         read_sections(graph, each, [section])
         own = each.sections.get(section, SectionShape({})).fields
         fields = {name: column.type | own.get(name, Type.NULL) for name, column in header.columns.items()}
-        wired = _with_sections(each, {section: fields}, {})
+        wired = replace(_with_sections(each, {section: fields}, {}), all_have_header=each.all_have_header)
         documents.append(replace(wired, unknown=None) if spec.is_open else wired)
     return body.but(op=op, documents=documents, count=f"out:{node.name}")
 

@@ -11,6 +11,7 @@ from clinker.formats.registry import writer_class
 from clinker.formats.writing import Arriving, Layout, Writer
 from clinker.plan.graph import Graph, Op, Stream
 from clinker.plan.model import Encode, Order, Output, Sort
+from clinker.plan.nodes.aggregate import outer_levels
 from clinker.plan.nodes.envelope import read_sections
 from clinker.plan.nodes.output_columns import choose_columns
 from clinker.plan.paths import PathTemplate, Token, parse_path
@@ -89,7 +90,8 @@ def _sort_and_gather(
     writer, path = output.writer, output.path
     pairs = zip(keys, node.config.sort_order, strict=True)
     sort = Sort([Order(code.type, key.order == "desc", key.null_order == "first") for code, key in pairs], "run")
-    sort.keeps_places = writer.rejects_rows
+    may_mix_files = bool(stream.pieces) or not graph.sources.keys() >= set(op.origins)
+    sort.keeps_places = writer.rejects_rows or (path.per_file and may_mix_files)
     if writer.framed or path.per_document:
         sort.unit = "document" if isinstance(writer, FlatWriter) or not writer.framed else "level"
     elif path.per_file:
@@ -129,14 +131,18 @@ def _with_run(stream: Stream, columns: list[Code], layout: Layout) -> list[Code]
 
 def _arriving(graph: Graph, stream: Stream) -> Arriving:
     arriving = Arriving({}, {}, [], [], {str(graph.sources[source].config.type) for source in stream.sources})
+    outer: set[str] = set()
     for documents in stream.documents:
         arriving.sections = {**documents.sections, **arriving.sections}
         arriving.header += [name for name in documents.header if name not in arriving.header]
         arriving.footer += [name for name in documents.footer if name not in arriving.footer]
-        if documents.source:
+        outer.update(outer_levels(graph, documents).sections)
+        if documents.source and not (documents.header and documents.all_have_header):
             own = graph.sources[documents.source].reader.sections
-            if first := next((name for name, shape in own.items() if shape.declared), None):
+            first = next((name for name, shape in own.items() if shape.declared), None)
+            if first and (first in documents.header or first not in documents.made):
                 arriving.first_sections = {**arriving.first_sections, documents.source: first}
+    arriving.inner = arriving.sections.keys() - outer
     return arriving
 
 
