@@ -102,7 +102,11 @@ def _apply(module: Module, method: Method, node: syntax.MethodCall, receiver: Co
     template = method.code if isinstance(method.code, str) else module.template_for(method.code, len(parts))
     # What can fail is never dropped, put off or hoisted, which is just what an effect needs.
     fallible = method.fallible or method.has_effect
-    return module.unless_null(template, returns, parts, lenient=lenient, fallible=fallible).but(items=items)
+    result = module.unless_null(template, returns, parts, lenient=lenient, fallible=fallible).but(items=items)
+    if method.as_text and result.varies == ROW:
+        text = module.unless_null(module.template_for(method.as_text, 1), Type.STRING, [receiver], fallible=True)
+        return result.but(as_text=text.text)
+    return result
 
 
 def _argument(module: Module, parameter: Parameter, argument: Code, method: str, at: syntax.Node) -> Code:

@@ -45,6 +45,8 @@ class Code(Struct, frozen=True):
     items: Type = Type.ANY
     # The same number as a decimal: for a float literal, a quotient of ints, or arithmetic on those.
     exact: "Code | None" = None
+    # A cheaper expression for the value's text, or null, which fails where this one does.
+    as_text: str = ""
     # This condition is false, without failing, unless each of these variables holds one of its strings.
     admits: Mapping[str, frozenset[str]] = {}
     value: Any = _UNKNOWN

@@ -29,6 +29,8 @@ class Step(Struct):
     # The step only assigns, so it can go if it cannot fail and nothing reads what it defines.
     pure: bool = False
     indent: int = 0
+    # The line to use in its place if only the value's text is wanted.
+    line_for_text: str = ""
     # Whom to blame if it fails.
     field: str = ""
     span: Span | None = None
@@ -105,6 +107,7 @@ class Program:
         name = self.module.fresh(hint)
         step = self.add(f"{name} = {code.text}", code, field=field, at=at)
         step.defines, step.pure = (name,), True
+        step.line_for_text = code.as_text and f"{name} = {code.as_text}"
         return variable(name, code.type, code.items)
 
     def keep_if(self, condition: Code, at: Node | None = None) -> None:

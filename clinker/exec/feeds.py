@@ -52,6 +52,8 @@ class Feed:
 
     def run(self) -> None:
         outcome = self.task.outcome
+        if type(self) is Feed and not self.section_ports:
+            vars(self)["open"] = self.downstream.open  # One call fewer for each level.
         for piece in self.task.task.pieces:
             source = self._input(piece)
             outcome.start = source.start if piece.is_exact else self._guess_start(source)

@@ -63,8 +63,9 @@ class Groups:
     def add(self, where: Any, rows: list[Row]) -> None:
         groups, key_of, before = self.groups, self.key_of, len(self.groups)
         if self.keys:
-            for row in rows:
-                if group := groups.get(key := key_of(row)):
+            find = groups.get
+            for key, row in zip(map(key_of, rows), rows, strict=True):
+                if group := find(key):
                     group.append(row)
                 else:
                     groups[key] = [where, row, None, row]

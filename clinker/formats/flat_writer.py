@@ -17,7 +17,7 @@ FRAGMENT_CHARACTERS = 512 * 1024
 
 
 class RecordEncoder(ABC):
-    """One format's text for records, headers and footers. Its methods raise `RecordError` for what they cannot write."""
+    """One format's text for records, headers and footers. It raises `RecordError` for what it cannot write."""
 
     # For a format that gives every record the same cells: the extras that it has met so far, in order.
     extra_columns: tuple[str, ...] = ()
@@ -96,6 +96,8 @@ class FlatEncoder:
         self.started = self.continues = False
         self.columns: tuple[str, ...] = ()
         self.input_columns: list[str] | None = None
+        if not framing and writer.layout.emitted is None:
+            vars(self).update(open=id, close=id)  # Boundaries mean nothing here, and a built-in ignores them fastest.
 
     def open(self, level: Level) -> None:
         if level.kind != DOCUMENT:

@@ -78,9 +78,11 @@ class Needs(Struct):
     sections: dict[str, set[str]] = field(default_factory=dict)
     # The only values of `Table.tag` that matter; None for all.
     tags: frozenset[str] | None = None
+    # With `Table.tag`: the last slot of a row that any needed field reads. None if rows are needed whole.
+    last_slot: int | None = None
     extras: bool = False
     wire: bool = False
-    # For a reader that wraps a segment reader: see `Dialect.give_wire_rows`.
+    # For a reader that wraps a segment reader: see `Dialect.serve`.
     wire_rows: bool = False
     # The names that the pipeline uses on an open table.
     named: set[str] = field(default_factory=set)

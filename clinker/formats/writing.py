@@ -32,6 +32,8 @@ class Layout(Struct):
     # and those of the input's own header that will not.
     emitted: list[str] | None = None
     excluded: list[str] = []
+    # For a writer that `takes_text`: the slots that hold their value's text, or null, in place of the value.
+    as_text: set[int] = set()
     # What the items of each array column can be.
     items: dict[str, Type] = {}
 
@@ -110,6 +112,7 @@ class Writer(ABC):
     # Whether it writes anything around each document, so that a sort must stay inside one.
     framed = False
     rejects_rows = False
+    takes_text = False
     # Set by the plan if it `wants_whole_files`, and each encoder sees all the rows of its file.
     has_whole_files = False
 

@@ -19,7 +19,13 @@ from clinker.plan.stages import cut_stages
 from clinker.plan.variables import check_defaults
 from clinker.plan.wiring import lower_nodes
 
-PASSES = (pruning.drop_unread, pruning.remove_merge_exchanges, pruning.prune_variables, pruning.push_down)
+PASSES = (
+    pruning.drop_unread,
+    pruning.remove_merge_exchanges,
+    pruning.prune_variables,
+    pruning.push_down,
+    pruning.keep_text,
+)
 
 
 def make_plan(pipeline: Path | Mapping[str, Any], base: Path, overrides: Overrides, *, optimise: bool = True) -> Plan:

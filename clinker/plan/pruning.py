@@ -3,7 +3,9 @@
 Only what cannot fail is left out, so the errors and dead letters are the same as without these passes.
 """
 
-from clinker.formats.reading import BODY
+import re
+
+from clinker.formats.reading import BODY, Table
 from clinker.plan.graph import Graph, Loop, Op
 from clinker.plan.model import Aggregate, Encode, Merge, Read, Settle
 from clinker.plan.nodes.source import EXTRAS, WIRE
@@ -88,8 +90,36 @@ def push_down(graph: Graph) -> None:
         tag = next((name for name, field in holds.items() if field == reader.tables[op.work.port].tag), None)
         if tag and graph.optimise and op.work.port == BODY:
             needs.tags = _tags_admitted(binding, {tag}, consumers)
+            needs.last_slot = _last_slot(reader.tables[BODY], fields)
     for name, planned in graph.sources.items():
         planned.reader.prepare(graph.needs[name])
+
+
+def _last_slot(table: Table, needed: set[str]) -> int | None:
+    fields = [field for field in table.fields if field.name in needed]
+    codes = " ".join(field.code for field in fields if not field.per_level)
+    if len(fields) < len(needed) or re.search(r"\brow\b(?!\[[0-9]+\])", codes.replace("len(row)", "")):
+        return None
+    return max(map(int, re.findall(r"row\[([0-9]+)\]", codes)), default=0)
+
+
+def keep_text(graph: Graph) -> None:
+    """Where a value is parsed only to be written as text again, check the text and leave it as it is."""
+    consumers = graph.consumers()
+    for op in graph.ops:
+        if not (graph.optimise and isinstance(op.work, Encode)):
+            continue
+        writer, loops, upstream = graph.outputs[op.work.output].writer, [], op.inputs[0]
+        while isinstance(upstream.work, Loop) and len(consumers[upstream]) == 1 and not upstream.work.fanout:
+            loops.append(upstream.work)
+            upstream = upstream.inputs[0]
+        steps, slots = [step for loop in loops for step in loop.steps], op.takes[0]
+        for step in steps if writer.takes_text and not writer.layout.run else ():
+            name = step.defines[0] if step.line_for_text else ""
+            is_one_column = name in slots[: len(writer.layout.columns)] and slots.count(name) == 1
+            if is_one_column and all(name not in other.reads for other in steps):
+                step.line = step.line_for_text
+                writer.layout.as_text.add(slots.index(name))
 
 
 def _tags_admitted(op: Op, names: set[str], consumers: dict[Op, list[Op]]) -> frozenset[str] | None:

@@ -160,7 +160,9 @@ def test_every_value_survives_an_exchange():
         datetime.max,
         [{"a": [date.max]}],
     ]
-    document = Level(DOCUMENT, Place("s", "f", 1, 2), {"h": {"d": Decimal("1.0")}}, constants=[], frame=Frame({"h": {}}))
+    document = Level(
+        DOCUMENT, Place("s", "f", 1, 2), {"h": {"d": Decimal("1.0")}}, constants=[], frame=Frame({"h": {}})
+    )
     inner = Level(SET, document.place, parent=document, constants=["x"], header=["ST"], dialect={"format": "x12"})
     events = [(codec.PUSH, inner, [tuple(values), tuple(values), (None,) * len(values)])]
     assert repr(codec.unpack_events(codec.pack_events(events))) == repr(events)

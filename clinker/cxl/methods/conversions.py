@@ -27,6 +27,8 @@ _read_decimal = decimal.Context(
     clamp=0,
     traps=[decimal.InvalidOperation, decimal.Overflow],
 ).create_decimal
+# Text that reads back as itself. Taking in zero and signs too would make the pattern half as fast.
+_is_plain_decimal = re.compile(r"[1-9][0-9]{0,17}+\.?+[0-9]{0,18}+(?<!\.)").fullmatch
 _DIGIT_SEPARATOR = re.compile(r"(?<=[0-9])_+")
 _FLOAT = re.compile(r"(?ai)[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity|nan)")
 _BOOLS = {**dict.fromkeys(("true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False)}
@@ -48,6 +50,10 @@ def text_to_decimal(text: str) -> Decimal:
         if digits != text and (separated := _attempt(text_to_decimal, digits)) is not None:
             return Decimal(separated)
     raise unconvertible(text, "Decimal")
+
+
+def as_decimal_text(text: str) -> str:
+    return text if _is_plain_decimal(text) else to_text(text_to_decimal(text))
 
 
 def text_to_int(text: str) -> int:
@@ -170,7 +176,7 @@ METHODS = [
     _converting(to_float, _NUMERIC, (), Type.FLOAT,
                 "Text may have a sign, a point and an exponent, or be `inf` or `nan`.", '"4e-2".to_float()', "0.04"),
     _trying(try_float, (), Type.FLOAT, '"1,5".try_float()'),
-    Method("to_decimal", Type.STRING, (), Type.DECIMAL, text_to_decimal, fallible=True),
+    Method("to_decimal", Type.STRING, (), Type.DECIMAL, text_to_decimal, fallible=True, as_text=as_decimal_text),
     Method("to_decimal", Type.DECIMAL, (), Type.DECIMAL, "{0}"),
     _converting(to_decimal, _NUMERIC, (), Type.DECIMAL,
                 "Text keeps its places, and may have an exponent, or `_` after a digit. A float gives its shortest "

@@ -47,6 +47,8 @@ class Method(Struct, frozen=True):
     fallible: bool = False
     # The type of the elements, if it gives an array.
     items: Type | Derived = Type.ANY
+    # A function of the receiver that gives the result's text more cheaply, and fails where the code does.
+    as_text: Callable[[Any], str] | None = None
     # The last parameter repeats.
     variadic: bool = False
     # A float literal among the receiver and arguments is taken as a decimal beside one.

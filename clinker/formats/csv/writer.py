@@ -38,6 +38,7 @@ class CsvWriter(FlatWriter):
         has_arrays = layout.extras and bool(layout.emitted or arriving.formats & {"json", "xml"})
         self.rejects_rows = not self.framed and (has_arrays or any(Type.ARRAY in kinds for _, kinds in layout.columns))
         self.names_rows = settings.include_header and (not self.framed or settings.has("include_header"))
+        self.takes_text = not settings.escape_formulas
         self._special = re.compile(f'[{re.escape(self.delimiter)}"\r\n]')
 
     def record_encoder(self, fragments: Fragments | None) -> RecordEncoder:
@@ -90,6 +91,8 @@ class _CsvEncoder(RecordEncoder):
         self.writer = writer
         # The name and type of what stands in each slot of a row. The slot of a run has no type.
         self.slots: list[tuple[str, Type | None]] = list(writer.layout.columns)
+        for slot in writer.layout.as_text:
+            self.slots[slot] = self.slots[slot][0], Type.STRING | Type.NULL
         self.run_width = 0
         if writer.layout.run:
             start, self.run_width = writer.layout.run
@@ -114,7 +117,12 @@ class _CsvEncoder(RecordEncoder):
                 self._join_run(texts) if kinds is None else texts
                 for (_, kinds), texts in zip(slots, cells, strict=True)
             ]
-            text = "\n".join(map(delimiter.join, zip(*joined, strict=True))) + "\n"
+            # Slices put every cell in its place with no step for each row.
+            step = 2 * len(joined)
+            pieces = [*[delimiter] * (step - 1), "\n"] * len(rows)
+            for index, texts in enumerate(joined):
+                pieces[2 * index :: step] = texts
+            text = "".join(pieces)
             if self._count_special(text) == len(rows) * width:
                 return text
         return self._quoted_lines(slots, cells) if width else '""\n' * len(rows)

@@ -8,9 +8,11 @@ segments that are wanted are ever split.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, groupby, islice, pairwise, repeat
-from typing import Any, cast
+from typing import Any, Self
 
 from msgspec import Struct
+
+from clinker.formats.reading import Needs
 
 BLANKS = " \t\r\n"
 # Enough segments to judge what share of a file is wanted. A guess.
@@ -50,6 +52,8 @@ class Dialect:
         self.release: str = wire.get("release", "")
         self._wanted = None if wanted is None else re.compile(f"{end}({any_tag(wanted)}{rest})")
         self._is_untidy = self._wants_most = False
+        # Rows are split no further than this, and end with the rest of their segment.
+        self.most_splits = -1
 
     def window_end(self, data: bytes, start: int, stop: int) -> int:
         """The index after the last terminator in `data[start:stop]`; -1 if there is none."""
@@ -87,14 +91,14 @@ class Dialect:
         return self._wanted.findall(run) if self._wanted else run.split(self.terminator)[1:]
 
     def rows(self, run: str) -> list[Any]:
-        separator = self.separator
-        return [segment.split(separator) for segment in self.segments(run)]
+        separator, most = self.separator, self.most_splits
+        return [segment.split(separator, most) for segment in self.segments(run)]
 
     def positions(self, run: str, before: int, count: int) -> Sequence[int]:
         """The `row_index` of each of `rows(run)`, for a run of `count` segments that follows `before` records."""
         if self._wanted is None:
             return range(before + 1, before + count + 1)
-        return cast(Sequence[int], _Positions(self._wanted, self.terminator, run, before))
+        return _Positions(self._wanted, self.terminator, run, before)  # type: ignore[return-value]
 
     def batches(self, runs: list[str], befores: list[int]) -> Iterator[tuple[list[Any], Any]]:
         """The `rows` and `positions` of each of many small runs, with no Python call for each.
@@ -109,14 +113,23 @@ class Dialect:
         else:
             found = [run.split(terminator)[1:] for run in runs]
             positions = [range(before + 1, after + 1) for before, after in pairwise(befores)]
+        most = self.most_splits
         rows = [
-            self.elements(segment) if release and release in segment else segment.split(separator)
+            self.elements(segment) if release and release in segment else segment.split(separator, most)
             for segment in chain.from_iterable(found)
         ]
         ends = list(accumulate(map(len, found), initial=0))
         return zip([rows[start:end] for start, end in pairwise(ends)], positions, strict=True)
 
-    def give_wire_rows(self) -> None:
+    def serve(self, needs: Needs) -> Self:
+        """Give rows in the cheapest form that has what is needed."""
+        if needs.wire_rows:
+            self._give_wire_rows()
+        elif needs.last_slot is not None:
+            self.most_splits = needs.last_slot + 1
+        return self
+
+    def _give_wire_rows(self) -> None:
         """From now on rows keep their escapes, and a batch is an iterator that splits each segment as it is taken.
 
         It may hold segments that are not wanted, and may be empty.

@@ -58,9 +58,9 @@ class Hl7Reader(SegmentReader):
             # A split can fail, so the segments that have one are never skipped.
             tags, split = self.needs.tags, self.splits.segments
             wanted = None if tags is None or None in split else tags.union(filter(None, split))
-            self._dialects[notation, characters] = Hl7Dialect(notation, characters, wanted, self.splits)
-            if self.needs.wire_rows:
-                self._dialects[notation, characters].give_wire_rows()
+            self._dialects[notation, characters] = Hl7Dialect(notation, characters, wanted, self.splits).serve(
+                self.needs
+            )
         return self._dialects[notation, characters]
 
     def can_cut(self, head: bytes) -> bool:

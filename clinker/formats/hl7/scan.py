@@ -187,7 +187,7 @@ class Scan:
         source, name, number, range_start = self.source.source, self.source.name, self.source.number, self.source.start
         open_level, push, close_level = self.receiver.open, self.push, self.receiver.close
         ordinal, records, around, read_sections = self.ordinal, self.records, self.around, self.section_readers["MSH"]
-        origin, past_characters = offset, len(characters) + 4
+        origin, past_characters, most = offset, len(characters) + 4, dialect.most_splits
         for start, end in pairwise(starts):
             try:
                 text = window[start:end].rstrip(GAP).decode(encoding)
@@ -196,7 +196,7 @@ class Scan:
                 if "\x0b" in text or "\x1c" in text or "\ufeff" in text or not window.endswith(gap, start, end):
                     break
                 segments = text.split("\r")
-                rows: list[Row] = [segment.split(separator) for segment in segments if is_wanted[segment[:4]]]
+                rows: list[Row] = [segment.split(separator, most) for segment in segments if is_wanted[segment[:4]]]
                 header = values = segments[0].split(separator)
                 if len(header) <= CONTROL_ID or header[1] != characters or header[_CHARACTER_SET] != character_set:
                     break
