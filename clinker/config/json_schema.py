@@ -15,7 +15,7 @@ _TEXT: Schema = {"type": "string"}
 
 
 def json_schema() -> Schema:
-    options = {
+    options: dict[str, dict[str, type[Model]]] = {
         "SourceConfig": {name: registry.reader_class(name).Options for name in registry.READABLE},
         "OutputConfig": {name: registry.writer_class(name).Options for name in registry.FORMATS},
     }

@@ -58,7 +58,9 @@ class Failure(Struct):
         field = f"field '{self.field}': " if self.field else ""
         detail = plain(f"[{error.code}] {field}{error.message}", redact)
         value = "" if redact else _text(error.value)
-        record = {name: _text(item) for name, item in self.record.items()} if plan.errors.dlq.include_source_row else {}
+        fields = self.record.items() if plan.errors.dlq.include_source_row else ()
+        # A dead-letter file may be mended and read again. Its old verdicts give way to the new.
+        record = {name: _text(item) for name, item in fields if not name.startswith("_cxl_dlq_")}
         cause = self.field, value, error.category, detail, self.site.stage
         return (*self.order(ranks), place, self.position, *cause, copy, record)
 

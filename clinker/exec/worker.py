@@ -34,6 +34,8 @@ class Worker:
         """Errors come back in the outcome. Only what the link itself raises, or an interrupt, gets out."""
         condemned: dict[Unit, Verdict] = {}
         while True:
+            # The last attempt's operators and reader form cycles: few objects, but they keep whole chunks alive.
+            gc.collect(1)
             context = TaskContext(self.job, task, link, self.arbitrator, self.functions)
             try:
                 with context.resources, _logging_to(link, self.job.log_level):
