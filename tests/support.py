@@ -15,6 +15,7 @@ from clinker.plan.overrides import Overrides
 from clinker.plan.planner import make_plan
 
 COMMAND = [sys.executable, "-m", "clinker"]
+EARLIER_CHILDREN = set()
 
 # The readers count on this, as every process that clinker starts has it.
 sys.set_int_max_str_digits(0)
@@ -60,9 +61,14 @@ def csv_rows(path):
         return list(csv.DictReader(file))
 
 
+def new_children():
+    """The processes that this test started. Servers and Dask's helpers outlive the tests that started them."""
+    return [child for child in psutil.Process().children(recursive=True) if child not in EARLIER_CHILDREN]
+
+
 def leftovers(folder):
-    """The hidden files under a folder, and this process's children: a finished run leaves neither."""
-    return [*Path(folder).rglob(".clinker*"), *psutil.Process().children(recursive=True)]
+    """The hidden files under a folder, and this test's processes: a finished run leaves neither."""
+    return [*Path(folder).rglob(".clinker*"), *new_children()]
 
 
 def x12(control, *sets):

@@ -17,6 +17,7 @@ from clinker.model import Cxl, Model, Size
 # What `bind` gives for something that it reported.
 FAULTY: Any = object()
 
+_PATH_KEYS = ("path", "paths", "glob", "naming", "spill_dir")
 _WORDS = {bool: "`true` or `false`", int: "a whole number", float: "a number"}
 
 
@@ -64,6 +65,10 @@ class Binder:
         if kind is Size:
             size = parse_size(tree.text)
             return self._fault(tree, f"`{key}` takes a size", SIZE_HINT) if size is None else size
+        if key in _PATH_KEYS and "\0" in tree.text:
+            return self._fault(
+                tree, f"`{key}` holds a NUL character", "in double quotes, `\\0` is one: write `/` instead"
+            )
         if kind in (str, Cxl):
             return self._fault(tree, f"`{key}` has no value") if tree.plain and not tree.text else tree.located()
         value = tree.typed()

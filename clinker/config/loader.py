@@ -53,6 +53,8 @@ def _read(path: Path, code: str, at: Span | None = None, *, interpolate: bool = 
         raise ConfigError(code, f"cannot read {path}: {error.strerror}", span=at) from None
     except UnicodeDecodeError as error:
         raise ConfigError(code, f"{path} is not UTF-8 (byte {error.start})", "save it as UTF-8", at) from None
+    except ValueError:
+        raise ConfigError(code, f"the path {str(path)!r} holds a NUL character", span=at) from None
     return yaml_tree.parse(text, str(path), interpolate=interpolate)
 
 

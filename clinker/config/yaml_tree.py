@@ -116,9 +116,6 @@ class _Builder:
             return Entries(dict(self._entries(node, depth)), span)
         plain = not node.style and node.tag != "tag:yaml.org,2002:binary"  # type: ignore[attr-defined]
         text = _STAND_IN.sub(lambda found: self._value(found, span), node.value) if self.references else node.value
-        if "\0" in text and len(text) > 1:  # Alone, it may be a delimiter or a pad. No path can hold one.
-            hint = "in double quotes `\\0` is that character: use single quotes, or `/` in a path"
-            raise ConfigError("E000", "this value holds a NUL character", hint, span)
         if plain and text != node.value and _STAND_IN.fullmatch(node.value) and text.startswith(("[", "{", '"', "'")):
             return _at(parse(text, self.source.name, interpolate=False), span)
         return Scalar(text, plain, span)

@@ -45,7 +45,7 @@ def test_a_failed_table_row_is_not_taken_from_the_drivers_count(tmp_path):
         ("type: aggregate, input: a, config: { cxl: filter true }", "E005"),
         ("type: transform, input: a, config: { project: [] }", "E005"),
         ("type: output, input: a, config: { type: csv, path: o.csv, sort_order: [''] }", "E005"),
-        (r'type: output, input: a, config: { type: csv, path: "days\01.csv" }', "E000"),
+        (r'type: output, input: a, config: { type: csv, path: "days\01.csv" }', "E005"),
     ],
 )
 def test_refusals(tmp_path, node, code):

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from support import COMMAND, leftovers, run_command, run_here, write_files, x12
+from support import COMMAND, leftovers, new_children, run_command, run_here, write_files, x12
 
 import clinker
 from clinker.exec.pools.processes import ProcessPool
@@ -126,7 +126,7 @@ def test_a_worker_killed_while_it_streams_to_the_output_is_undone(tmp_path):
 
     def kill_once(_):
         if not killed and any(path.stat().st_size for path in tmp_path.glob("storm/.clinker-*/*")):
-            killed.extend(psutil.Process().children())
+            killed.extend(new_children())
             killed[0].kill()
 
     with pytest.MonkeyPatch.context() as patch:
@@ -141,7 +141,7 @@ def test_a_shard_that_keeps_killing_workers_names_its_files(tmp_path):
     write_files(tmp_path, {"pipeline.yaml": SLOW, "out/all.csv": "yesterday", **archive(files=1, claims=3000)})
 
     def kill_workers(_):
-        for child in psutil.Process().children():
+        for child in new_children():
             child.kill()
 
     with pytest.raises(clinker.ResourceError, match=r"3 workers died on in/0\.x12.*SIGKILL") as caught:
