@@ -5,7 +5,6 @@ rest, and the shard is then done again without them.
 """
 
 import posixpath
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
@@ -16,11 +15,13 @@ from clinker.diagnostics import DataError, RecordError
 from clinker.documents import DOCUMENT, Level, Operator, Place, Row
 from clinker.exec.context import TaskContext
 from clinker.exec.failures import Failure
+from clinker.exec.operators.dead_letters import dead_letter_path
 from clinker.exec.operators.rowwise import fan_out
 from clinker.exec.tasks import Piece
 from clinker.formats.bytestream import CHUNK_BYTES, ByteStream
 from clinker.formats.reading import BODY, Input, PushRows
 from clinker.plan.model import COPIES, Read, Site
+from clinker.storage.compression import unpacked_name
 from clinker.storage.opening import open_input
 
 Ports = list[tuple[Read, Operator]]
@@ -243,14 +244,12 @@ class CondemningFeed(Feed):
 
     def _copy_document(self, stream: ByteStream, place: Place) -> str:
         assert place.end is not None
-        stem, extension = posixpath.splitext(re.sub(r"\.(gz|bz2|xz)$", "", place.file))
+        stem, extension = posixpath.splitext(unpacked_name(place.file))
         name = self._copy_name(f"{stem}@{place.offset}{extension}")
         for offset in range(place.offset, place.end, CHUNK_BYTES):
             self.task.send(COPIES, stream.peek(offset, min(CHUNK_BYTES, place.end - offset)), name)
         return name
 
     def _copy_name(self, file: str) -> str:
-        dlq = self.task.plan.errors.dlq
-        own = dlq.per_source.get(self.name)
         steps = [step if step.strip(".") else "_" * len(step) for step in f"{self.name}/{file}".split("/") if step]
-        return "/".join([f"{(own and own.path) or dlq.path}.d", *steps])
+        return "/".join([f"{dead_letter_path(self.task.plan, self.name)}.d", *steps])

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from clinker.diagnostics import Report, did_you_mean
+from clinker.storage.compression import unpacked_name
 from clinker.storage.publishing import split_extension
 
 FILE_TOKENS = frozenset({"source_file", "source_path"})
@@ -104,7 +105,7 @@ def parse_path(text: str, naming: str | None, label: str, report: Report) -> Pat
 
 
 def file_values(file: str, document: int) -> dict[str, str]:
-    name = re.sub(r"\.(gz|bz2|xz)$", "", posixpath.basename(file))
+    name = unpacked_name(posixpath.basename(file))
     return {"source_file": posixpath.splitext(name)[0], "source_path": file, "document": str(document)}
 
 

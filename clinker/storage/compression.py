@@ -107,3 +107,8 @@ class Rewinder:
 
 def unpacked(method: str, packed: ReadAt) -> ReadAt:
     return Rewinder(lambda: decompress(method, chunks(packed, FEED_BYTES))).read_at
+
+
+def unpacked_name(name: str) -> str:
+    """`a.x12.gz` is `a.x12`."""
+    return re.sub(r"\.(gz|bz2|xz)$", "", name)

@@ -6,6 +6,7 @@ from functools import partial
 
 from clinker.formats.bytestream import CHUNK_BYTES, ByteStream, ascii_compatible
 from clinker.formats.reading import Input
+from clinker.storage.compression import unpacked_name
 
 _HEAD_BYTES = 1 << 16
 _PADDING = b"\xef\xbb\xbf \t\r\n\x00\x01\x03\x0b\x0c\x1a\x1c"
@@ -57,7 +58,7 @@ def format_of(source: Input) -> str | None:
 
 def _named_format(name: str) -> str | None:
     """Only for content that says nothing, so that a ruined `a.x12` is a fault, and not a text file."""
-    suffix = re.sub(r"\.(gz|bz2|xz)$", "", name.lower()).rpartition(".")[2]
+    suffix = unpacked_name(name.lower()).rpartition(".")[2]
     return next((name for name, pattern in _SUFFIXES.items() if re.fullmatch(pattern, suffix)), None)
 
 
