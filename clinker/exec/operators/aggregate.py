@@ -37,7 +37,7 @@ class Aggregator:
             self._begin(level)
 
     def _begin(self, document: Level) -> None:
-        if self.spec.scope == "file" and self.unit and _file_of(self.unit.place) != _file_of(document.place):
+        if self.spec.scope == "file" and self.unit and not in_one_file(self.unit, document):
             self._end()
         if self.unit is None:
             ungrounded = Level(DOCUMENT, document.place if self.spec.scope == "file" else NOWHERE, grounded=False)
@@ -108,5 +108,6 @@ class Aggregator:
                 yield row
 
 
-def _file_of(place: Place) -> tuple[str, int]:
-    return place.source, place.file_number
+def in_one_file(one: Level, other: Level) -> bool:
+    """By number, since a source may list one file twice."""
+    return (one.place.source, one.place.file_number) == (other.place.source, other.place.file_number)

@@ -13,6 +13,7 @@ from clinker.diagnostics import RecordError
 from clinker.documents import DOCUMENT, NOWHERE, Level, Operator, Row
 from clinker.exec.context import TaskContext
 from clinker.exec.failures import STRUCTURAL, Failure
+from clinker.exec.operators.aggregate import in_one_file
 from clinker.exec.sorter import Sorter, batched
 from clinker.formats.reading import BATCH_ROWS
 from clinker.plan.model import Order, Site, Sort
@@ -70,12 +71,7 @@ class SortOperator:
             self._flush()
             self.downstream.open(level)
         elif level.kind == DOCUMENT:
-            if (
-                self.unit
-                and unit == "file"
-                and (self.unit.place.source, self.unit.place.file_number)
-                != (level.place.source, level.place.file_number)
-            ):
+            if unit == "file" and self.unit and not in_one_file(self.unit, level):
                 self._end()
             if self.unit is None:
                 self.unit = structs.replace(level, place=NOWHERE) if unit == "run" else level
