@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from clinker.cxl.runtime import FATAL
 from clinker.diagnostics import DataError, Diagnostic, RecordError, plain
 from clinker.documents import Place, Row
+from clinker.plan.joined_records import JoinedRecord
 from clinker.plan.model import Plan, Site
 from clinker.values import Type, cell_text, json_text, kind_of
 
@@ -58,11 +59,16 @@ class Failure(Struct):
         field = f"field '{self.field}': " if self.field else ""
         detail = plain(f"[{error.code}] {field}{error.message}", redact)
         value = "" if redact else _text(error.value)
-        fields = self.record.items() if plan.errors.dlq.include_source_row else ()
-        # A dead-letter file may be mended and read again. Its old verdicts give way to the new.
-        record = {name: _text(item) for name, item in fields if not name.startswith("_cxl_dlq_")}
         cause = self.field, value, error.category, detail, self.site.stage
-        return (*self.order(ranks), place, self.position, *cause, copy, record)
+        matches = self.record.matches if isinstance(self.record, JoinedRecord) else ()
+        bystanders = [(structs.astuple(each.place), each.position, _cells(plan, each.record)) for each in matches]
+        return (*self.order(ranks), place, self.position, *cause, copy, _cells(plan, self.record), bystanders)
+
+
+def _cells(plan: Plan, record: dict[str, Any]) -> dict[str, str]:
+    fields = record.items() if plan.errors.dlq.include_source_row else ()
+    # A dead-letter file may be mended and read again. Its old verdicts give way to the new.
+    return {name: _text(item) for name, item in fields if not name.startswith("_cxl_dlq_")}
 
 
 def _text(value: Any) -> str:

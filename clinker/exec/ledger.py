@@ -131,14 +131,16 @@ class Ledger:
         counts, counted, nodes = Counter(self.counts), self.plan.counted, {}
         for name, upstream in self.plan.nodes.items():
             taken = counts[f"read:{name}"] if name in self.plan.sources else sum(counts[count] for count in upstream)
-            rejected = counts[f"rejected:{name}"]
+            # Pairs that failed in a Combine without costing their driver row.
+            spared = counts[f"spared:{name}"]
+            rejected = counts[f"rejected:{name}"] - spared
             passed = counts[f"passed:{name}"] if f"passed:{name}" in counted else taken - rejected
             if name in self.plan.outputs and f"passed:{name}" in counted:
                 passed -= rejected  # An encoder rejects rows that its loop has passed.
             if f"out:{name}" not in counted:
                 counts[f"out:{name}"] = passed
             nodes[name] = NodeCounts(
-                taken, counts[f"out:{name}"], taken - passed - rejected, rejected + counts[f"lost:{name}"]
+                taken, counts[f"out:{name}"], taken - passed - rejected, rejected + spared + counts[f"lost:{name}"]
             )
         return nodes
 

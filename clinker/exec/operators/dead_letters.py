@@ -1,12 +1,12 @@
 """The last stage of a run that has dead letters: it puts them in source order, and writes their files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC
 from hashlib import blake2b
 from operator import itemgetter
 
-from clinker.documents import Operator, Row
+from clinker.documents import Operator, Place, Row
 from clinker.exec import codec
 from clinker.exec.context import TaskContext
 from clinker.exec.operators.rowwise import Passing
@@ -14,7 +14,8 @@ from clinker.exec.sorter import Sorter, batched
 from clinker.formats.csv.cells import escape_formula
 from clinker.plan.model import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, WriteDeadLetters
 
-_ORDER = 5
+# A letter is its place in the order, its record's place and position, then the cause.
+_ORDER, _CAUSE, _CATEGORY = 5, slice(7, 12), 9
 _COLUMNS = ("id", "timestamp", "source_file", "source_name", "source_row", "triggering_field", "triggering_value")
 _REASON = ("error_category", "error_detail")
 _MORE_COLUMNS = ("stage", "route", "trigger", "document", "offset", "copy")
@@ -52,7 +53,7 @@ class DeadLetterWriter(Passing):
         fields: dict[str, list[str]] = {}
         for frame in task.frames(DEAD_LETTERS, whole=True):
             by_path: dict[str, list[Row]] = {}
-            for letter in codec.unpack_rows(frame.data):
+            for letter in self._with_bystanders(codec.unpack_rows(frame.data)):
                 path = dead_letter_path(task.plan, letter[_ORDER].source)
                 by_path.setdefault(path, []).append(letter)
                 # Letters with the same fields keep their order. Otherwise the file has all of them, sorted.
@@ -69,18 +70,28 @@ class DeadLetterWriter(Passing):
             for batch in batched(sorter.drain(), 2048):
                 self._send(path, [self._letter(letter, own) for letter in batch])
 
+    def _with_bystanders(self, letters: list[Row]) -> Iterator[Row]:
+        """Follow each letter with those of the rows that it was joined to. All end with `trigger` and their record."""
+        for letter in letters:
+            order, cause, (copy, record, bystanders) = letter[:_ORDER], letter[_CAUSE], letter[_CAUSE.stop :]
+            yield *letter[: _CAUSE.stop], copy, True, record
+            for place, position, other in bystanders:
+                self.task.counts[f"cause:{letter[_CATEGORY]}"] += 1
+                yield *order, Place(*place), position, *cause, "", False, other
+
     def _send(self, path: str, lines: list[str]) -> None:
         self.task.send(DEAD_LETTER_FILES, "".join(lines).encode(errors="backslashreplace"), path)
 
     def _letter(self, letter: Row, fields: list[str]) -> str:
-        place, position, field, value, category, detail, stage, copy, record = letter[_ORDER:]
+        place, position, field, value, category, detail, stage, copy, is_trigger, record = letter[_ORDER:]
         self.repeats = self.repeats + 1 if letter[:_ORDER] == self.last else 0
         self.last = letter[:_ORDER]
-        where = ascii((place.source, place.file, place.offset, position, stage, self.repeats))
+        failed_at = () if is_trigger else self.last  # One row may be a bystander many times.
+        where = ascii((place.source, place.file, place.offset, position, stage, self.repeats, *failed_at))
         digest = blake2b(where.encode(), digest_size=16).hexdigest()
         identity = f"{digest[:8]}-{digest[8:12]}-{digest[12:16]}-{digest[16:20]}-{digest[20:]}"
         before = self.task.task.documents_before.get((place.source, place.file_number, place.range_start), 0)
         document = (str(before + place.ordinal), str(place.offset)) if place.file else ("", "")
         cells = [identity, self.timestamp, place.file, place.source, str(position or ""), field, value]
-        cells += [*(category, detail) * self.has_reason, stage, "", "true", *document, copy]
+        cells += [*(category, detail) * self.has_reason, stage, "", "true" if is_trigger else "false", *document, copy]
         return _line([*cells, *(record.get(name, "") for name in fields)])

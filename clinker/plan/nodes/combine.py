@@ -5,11 +5,12 @@ from msgspec import structs
 from clinker.config.model import CombineNode
 from clinker.cxl import runtime, syntax
 from clinker.cxl.emitter import Code, tuple_text, variable
-from clinker.cxl.program import Fanout, Program
-from clinker.diagnostics import Diagnostic, did_you_mean
+from clinker.cxl.program import Program
+from clinker.diagnostics import Diagnostic, RecordError, did_you_mean, span_of
 from clinker.plan.graph import Graph, Op, Stream
 from clinker.plan.model import DocumentJoin, JoinTable
 from clinker.plan.nodes.join_conditions import Build, JoinScope, analyse_where
+from clinker.plan.nodes.join_pairs import fan_out, may_reject, show_matches
 from clinker.plan.scopes import add_loop, all_fields, loop_for, program_for
 from clinker.values import Type
 
@@ -18,7 +19,7 @@ MAX_COLLECTED = 10_000
 
 
 def lower_combine(graph: Graph, node: CombineNode, inputs: list[Stream]) -> dict[str, Stream]:
-    config, module, name = node.config, graph.module, str(node.name)
+    config, name = node.config, str(node.name)
     driver = config.drive or next(iter(node.input), "")
     if not _is_wired(graph, node, driver):
         return {}
@@ -27,11 +28,9 @@ def lower_combine(graph: Graph, node: CombineNode, inputs: list[Stream]) -> dict
     probe, body = program_for(graph, node, stream, scope), program_for(graph, node, stream, scope)
     order = analyse_where(graph, node, scope, probe)
     scope.unknown_code = "E308"
-    body.indent = len(order) if config.match == "all" else 0
     _run_body(graph, node, body)
-    if config.match == "collect" and order and order[0] in stream.columns:
-        message = f"{node.label}: the array of matches would replace the driver's column `{order[0]}`"
-        graph.report.add("E301", message, order[0], "the array is named after the qualifier, so choose another")
+    if config.match == "collect" and order:
+        _refuse_clash(graph, node, stream, probe, order[0])
     if len(graph.report.errors) > errors:
         return {}
     if config.match == "collect":
@@ -39,28 +38,23 @@ def lower_combine(graph: Graph, node: CombineNode, inputs: list[Stream]) -> dict
 
     builds = [scope.builds[qualifier] for qualifier in order]
     tables = [_table(graph, build) for build in builds]
-    loop = loop_for(graph, node, stream, probe)
-    loop.passed = graph.count(f"passed:{name}")
+    loop, pairs = loop_for(graph, node, stream, probe), loop_for(graph, node, stream, body)
+    if may_reject(graph, pairs):
+        show_matches(graph, node, scope, order, pairs)
     columns = dict(body.emitted)
-    if config.match == "all":
-        loop.fanout, loop.fanned = Fanout(module.fresh("joined"), []), graph.count(f"out:{name}")
-        _new_list(probe, loop.fanout.rows)
     with probe.reporting(config.where):
         for qualifier, build, table in zip(order, builds, tables, strict=True):
             collected = _probe(graph, node, probe, build, table)
             if collected:
                 columns = {**stream.columns, str(qualifier): collected}
-    probe.steps += body.steps
-    if loop.fanout:
-        gathered = variable(loop.fanout.rows, Type.ARRAY)
-        probe.add(
-            f"{gathered.text}.append({tuple_text(code.text for code in columns.values())})", gathered, *columns.values()
-        )
-        columns = {key: variable(module.fresh(key), code.type, code.items) for key, code in columns.items()}
-        loop.fanout.variables = [code.text for code in columns.values()]
+    last = loop if config.match == "all" else pairs
+    last.passed = graph.count(f"passed:{name}")
+    if config.match == "all":
+        loop.fanout, columns = fan_out(graph, probe, pairs, columns)
+        loop.fanned = graph.count(f"out:{name}")
     if config.max_output_rows is not None:
         message = f"{node.label} gave more than `max_output_rows` ({config.max_output_rows:,}) rows"
-        graph.limits[loop.fanned or loop.passed] = (
+        graph.limits[last.fanned or last.passed] = (
             config.max_output_rows,
             Diagnostic("E325", message, "", config.at("max_output_rows")),
         )
@@ -75,6 +69,8 @@ def lower_combine(graph: Graph, node: CombineNode, inputs: list[Stream]) -> dict
             table.channel = park.channel
         loop.tables = tables
         op = graph.add(name, loop, [stream.op], needs=parked, reason=f"'{name}' needs all of its build side first")
+    if last is pairs:
+        op = graph.add(name, pairs, [op])
     graph.nodes[name] = [stream.count]
     joined = stream.but(op=op, columns=columns, count=f"out:{name}", emitted=None)
     return {"": joined if config.match == "collect" else _with_driver_extras(graph, node, joined)}
@@ -112,6 +108,19 @@ def _run_body(graph: Graph, node: CombineNode, body: Program) -> None:
         graph.report.add(
             "E309", f"{node.label} emits nothing", config.at("cxl"), "its columns are those that `cxl` emits"
         )
+
+
+def _refuse_clash(graph: Graph, node: CombineNode, driver: Stream, probe: Program, qualifier: str) -> None:
+    """`collect` must not replace a column. Without a schema, only the records tell what the columns are."""
+    module, hint = graph.module, "the array is named after the qualifier, so choose another"
+    message = f"the array of matches would replace the driver's column `{qualifier}`"
+    if qualifier in driver.columns:
+        graph.report.add("E301", f"{node.label}: {message}", qualifier, hint)
+    elif driver.open is not None and driver.extras:
+        name, *words = (module.literal(text).text for text in (qualifier, message, "E301", runtime.FATAL, hint))
+        error = "{}({}, code={}, category={}, hint={})".format(module.use(RecordError), *words)
+        step = probe.add(f"if {name} in {driver.extras.text}: raise {error}", driver.extras, fallible=True)
+        step.span = span_of(qualifier)
 
 
 def _add_build_loop(graph: Graph, node: CombineNode, build: Build) -> Op:
