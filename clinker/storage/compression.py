@@ -111,4 +111,4 @@ def unpacked(method: str, packed: ReadAt) -> ReadAt:
 
 def unpacked_name(name: str) -> str:
     """`a.x12.gz` is `a.x12`."""
-    return re.sub(r"\.(gz|bz2|xz)$", "", name)
+    return re.sub(r"\.(?i:gz|bz2|xz)$", "", name)

@@ -18,6 +18,11 @@ def has_magic(text: str) -> bool:
     return _MAGIC.search(text) is not None
 
 
+def literal_glob(name: str) -> str:
+    """A glob that matches just this name."""
+    return re.sub(r"[*?\[]", r"[\g<0>]", name)
+
+
 def split_literal(pattern: str) -> tuple[str, str]:
     """The leading folders that hold no wildcard, with their last `/`, and the rest."""
     magic = _MAGIC.search(pattern)

@@ -1,26 +1,20 @@
-"""Opening an input file, in whichever process reads it.
-
-Every read of stored bytes is followed by a look at the file's size and version, and its bytes are handed on only if
-those are still what discovery saw. So nothing that a reader gets can come from a later state of the file.
-"""
+"""Opening an input file, in whichever process reads it: out of its archive, and decompressed."""
 
 import io
-import os
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
 from msgspec import Struct
 
-from clinker.diagnostics import DataError, ResourceError
-from clinker.storage import archives, remote
+from clinker.diagnostics import DataError
+from clinker.storage import archives
 from clinker.storage.archives import Member
 from clinker.storage.compression import HEAD_BYTES, compression_by_name, compression_of, unpacked
+from clinker.storage.foreign import foreign_kind
 from clinker.storage.ranges import DamageError, ReadAt, as_stream, from_stream, metered, window
 from clinker.storage.remote import Facts
-
-_FIRST_FETCH_BYTES = 1 << 16
+from clinker.storage.stored import StoredFile, open_stored
 
 OnRead = Callable[[int], None]
 
@@ -72,7 +66,7 @@ def open_input(file: InputFile, on_read: OnRead, *, as_stored: bool = False) -> 
     with ExitStack() as exits, _naming_damage(file):
         if fault := (file.member.fault if file.member else "" if as_stored else file.fault):
             raise DamageError(fault)
-        stored = _RemoteFile(file) if remote.is_url(file.location) else _LocalFile(file)
+        stored = open_stored(file)
         exits.callback(stored.close)
         if file.member:
             stream = as_stream(_named(file, _member(file, file.member, stored, on_read)), stored.close)
@@ -107,7 +101,7 @@ def _members(name: str, stream: BinaryIO) -> list[tuple[str, Member]]:
         return archives.list_tar(content, method)
 
 
-def _member(file: InputFile, member: Member, stored: "_StoredFile", on_read: OnRead) -> ReadAt:
+def _member(file: InputFile, member: Member, stored: StoredFile, on_read: OnRead) -> ReadAt:
     archive: ReadAt = stored.read_at
     if member.crc is not None:
         start = archives.zip_data_start(archive, member)
@@ -124,12 +118,12 @@ def _member(file: InputFile, member: Member, stored: "_StoredFile", on_read: OnR
 
 
 def _decompressed(file: InputFile, stream: io.BufferedReader) -> io.BufferedReader:
-    head = stream.peek(HEAD_BYTES)
-    if head.startswith(archives.ZIP_MAGIC) or (file.member and head and archives.is_archive(file.name)):
-        hint = "unpack the outer archive first" if file.member else "give it a name that ends in `.zip`"
-        raise DataError("E400", f"{file.name}: this is an archive, and cannot be read as one file", hint)
-    method = compression_of(file.name, head)
-    return as_stream(_named(file, unpacked(method, from_stream(stream))), stream.close) if method else stream
+    if method := compression_of(file.name, stream.peek(HEAD_BYTES)):
+        stream = as_stream(_named(file, unpacked(method, from_stream(stream))), stream.close)
+    if foreign := foreign_kind(file.name, stream.peek(), is_member=file.member is not None):
+        kind, hint = foreign
+        raise DataError("E400", f"{file.name}: this is {kind}, and cannot be read as it is", hint)
+    return stream
 
 
 @contextmanager
@@ -146,104 +140,3 @@ def _named(file: InputFile, read_at: ReadAt) -> ReadAt:
             return read_at(offset, size)
 
     return read
-
-
-class _StoredFile(ABC):
-    def __init__(self, file: InputFile) -> None:
-        self.file = file
-        self.size = file.facts.size if file.facts else file.size
-        self.version = file.facts.version if file.facts else None
-        self.identity = self.size, self.version, file.facts and file.facts.created
-        # Where reading ahead stops.
-        self.end = self.size
-
-    @abstractmethod
-    def read_at(self, offset: int, size: int) -> bytes: ...
-
-    @abstractmethod
-    def verify(self) -> None:
-        """Raise E432 unless the file is still as it was found."""
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-    def compare(self, size: int, version: int | str | None) -> None:
-        if size != self.size or self.version not in (None, version):
-            raise self.gone("changed")
-
-    def gone(self, how: str) -> ResourceError:
-        hint = "run again once it is complete; have senders write under another name, and then rename"
-        return ResourceError("E432", f"{self.file.name} {how} during the run", hint)
-
-
-class _LocalFile(_StoredFile):
-    def __init__(self, file: InputFile) -> None:
-        super().__init__(file)
-        try:
-            self._opened = io.FileIO(file.location)
-        except OSError as error:
-            raise self._failed(error) from None
-
-    def read_at(self, offset: int, size: int) -> bytes:
-        data, size = b"", min(size, self.size - offset)
-        try:
-            while len(data) < size and (more := os.pread(self._opened.fileno(), size - len(data), offset + len(data))):
-                data += more
-        except OSError as error:
-            raise self._failed(error) from None
-        self.verify()
-        return data
-
-    def verify(self) -> None:
-        try:
-            status = os.stat(self.file.location)
-        except OSError as error:
-            raise self._failed(error) from None
-        self.compare(status.st_size, status.st_mtime_ns)
-
-    def _failed(self, error: OSError) -> ResourceError:
-        if isinstance(error, FileNotFoundError | NotADirectoryError | IsADirectoryError):
-            return self.gone("vanished")
-        return ResourceError("E430", f"cannot read {self.file.name}: {error.strerror}")
-
-    def close(self) -> None:
-        self._opened.close()
-
-
-class _RemoteFile(_StoredFile):
-    """Fetches little at first, which may be only a look at the head, and reads ahead once reading goes on."""
-
-    def __init__(self, file: InputFile) -> None:
-        super().__init__(file)
-        self._options = file.storage_options or {}
-        self._start, self._held = 0, b""
-
-    def read_at(self, offset: int, size: int) -> bytes:
-        end = min(offset + size, self.size)
-        data = self._held[offset - self._start : end - self._start] if offset >= self._start else b""
-        if (start := offset + len(data)) < end:
-            continues = self._held and 0 <= start - self._start - len(self._held) < _FIRST_FETCH_BYTES
-            ahead = remote.FETCH_BYTES if continues else _FIRST_FETCH_BYTES
-            self._start, self._held = start, self._fetch(start, max(end, min(start + ahead, self.end)))
-            data += self._held[: end - start]
-        return data
-
-    def _fetch(self, start: int, end: int) -> bytes:
-        try:
-            data = remote.fetch(self.file.location, self._options, start, end)
-        finally:  # If the file has changed, that is the better account of a failure too.
-            self.verify()
-        if len(data) == self.size:  # A web server may ignore the range.
-            return data[start:end]
-        if len(data) != end - start:
-            raise ResourceError("E430", f"cannot read {self.file.name}: the store sent the wrong number of bytes")
-        return data
-
-    def verify(self) -> None:
-        facts = remote.facts_of(self.file.location, self._options)
-        if facts is None:
-            raise self.gone("vanished")
-        self.compare(facts.size, facts.version)
-
-    def close(self) -> None:
-        self._held = b""

@@ -1,0 +1,123 @@
+"""The stored bytes of an input file, on disk or at a URL.
+
+Every read is followed by a look at the file's size and version, and its bytes are handed on only if those are still
+what discovery saw. So nothing that a reader gets can come from a later state of the file.
+"""
+
+import io
+import os
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+from clinker.diagnostics import ResourceError
+from clinker.storage import remote
+
+if TYPE_CHECKING:
+    from clinker.storage.opening import InputFile
+
+_FIRST_FETCH_BYTES = 1 << 16
+
+
+def open_stored(file: "InputFile") -> "StoredFile":
+    return _RemoteFile(file) if remote.is_url(file.location) else _LocalFile(file)
+
+
+class StoredFile(ABC):
+    def __init__(self, file: "InputFile") -> None:
+        self.file = file
+        self.size = file.facts.size if file.facts else file.size
+        self.version = file.facts.version if file.facts else None
+        self.identity = self.size, self.version, file.facts and file.facts.created
+        # Where reading ahead stops.
+        self.end = self.size
+
+    @abstractmethod
+    def read_at(self, offset: int, size: int) -> bytes: ...
+
+    @abstractmethod
+    def verify(self) -> None:
+        """Raise E432 unless the file is still as it was found."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def compare(self, size: int, version: int | str | None) -> None:
+        if size != self.size or self.version not in (None, version):
+            raise self.gone("changed")
+
+    def gone(self, how: str) -> ResourceError:
+        hint = "run again once it is complete; have senders write under another name, and then rename"
+        return ResourceError("E432", f"{self.file.name} {how} during the run", hint)
+
+
+class _LocalFile(StoredFile):
+    def __init__(self, file: "InputFile") -> None:
+        super().__init__(file)
+        try:
+            self._opened = io.FileIO(file.location)
+        except OSError as error:
+            raise self._failed(error) from None
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        data, size = b"", min(size, self.size - offset)
+        try:
+            while len(data) < size and (more := os.pread(self._opened.fileno(), size - len(data), offset + len(data))):
+                data += more
+        except OSError as error:
+            raise self._failed(error) from None
+        self.verify()
+        return data
+
+    def verify(self) -> None:
+        try:
+            status = os.stat(self.file.location)
+        except OSError as error:
+            raise self._failed(error) from None
+        self.compare(status.st_size, status.st_mtime_ns)
+
+    def _failed(self, error: OSError) -> ResourceError:
+        if isinstance(error, FileNotFoundError | NotADirectoryError | IsADirectoryError):
+            return self.gone("vanished")
+        return ResourceError("E430", f"cannot read {self.file.name}: {error.strerror}")
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+class _RemoteFile(StoredFile):
+    """Fetches little at first, which may be only a look at the head, and reads ahead once reading goes on."""
+
+    def __init__(self, file: "InputFile") -> None:
+        super().__init__(file)
+        self._options = file.storage_options or {}
+        self._start, self._held = 0, b""
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        end = min(offset + size, self.size)
+        data = self._held[offset - self._start : end - self._start] if offset >= self._start else b""
+        if (start := offset + len(data)) < end:
+            continues = self._held and 0 <= start - self._start - len(self._held) < _FIRST_FETCH_BYTES
+            ahead = remote.FETCH_BYTES if continues else _FIRST_FETCH_BYTES
+            self._start, self._held = start, self._fetch(start, max(end, min(start + ahead, self.end)))
+            data += self._held[: end - start]
+        return data
+
+    def _fetch(self, start: int, end: int) -> bytes:
+        try:
+            data = remote.fetch(self.file.location, self._options, start, end)
+        finally:  # If the file has changed, that is the better account of a failure too.
+            self.verify()
+        if len(data) == self.size:  # A web server may ignore the range.
+            return data[start:end]
+        if len(data) != end - start:
+            raise ResourceError("E430", f"cannot read {self.file.name}: the store sent the wrong number of bytes")
+        return data
+
+    def verify(self) -> None:
+        facts = remote.facts_of(self.file.location, self._options)
+        if facts is None:
+            raise self.gone("vanished")
+        self.compare(facts.size, facts.version)
+
+    def close(self) -> None:
+        self._held = b""
