@@ -29,7 +29,8 @@ _PACKED_CLOCK = rf"(?:[t :]?(?P<hour>\d\d)(?P<minute>\d\d){_PACKED_SECONDS}{_OFF
 
 _FORMS = (
     rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_CLOCK}",
-    rf"{_YEAR}{_PACKED_DAY}{_PACKED_CLOCK}",
+    # Twelve digits may also be YYMMDDhhmmss, which would land centuries away.
+    rf"(?!(?!19|20|9999|0001)\d{{12}}(?!\d)){_YEAR}{_PACKED_DAY}{_PACKED_CLOCK}",
     rf"{_WEEKDAY}{_DAY}{_GAP}{_NAME}{_GAP}{_YEAR}{_CLOCK}",
     rf"{_WEEKDAY}{_NAME}{_GAP}{_DAY}(?:[-/ ]|, ?){_YEAR}{_CLOCK}",
     rf"{_YEAR}{_GAP}{_NAME}{_GAP}{_DAY}{_CLOCK}",
@@ -80,7 +81,7 @@ class DateReader:
         if _EITHER_WAY.match(text):
             hint = 'set the column\'s `format`, such as "%d/%m/%Y" or "%m/%d/%Y"'
             raise RecordError("is ambiguous without a `format`: the day or the month could come first", hint=hint)
-        hint = 'unless the year comes first, set the column\'s `format`, such as "%d/%m/%Y"'
+        hint = 'unless a four-digit year comes first, set the column\'s `format`, such as "%d/%m/%Y"'
         raise RecordError(f"is not a valid {kind}", hint=hint)
 
 

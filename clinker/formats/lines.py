@@ -18,6 +18,8 @@ from clinker.model import Size
 Batch = tuple[Sequence[int], list[Any]]
 # A row that is given up: its index in its batch, why, and what its dead letter shows.
 Rejection = tuple[int, RecordError, dict[str, Any]]
+# What `cat` or `copy` leaves at the start of a line where two files were joined: a byte order mark, or Ctrl-Z.
+SEAM_MARKS = "\ufeff\x1a"
 
 
 class LineOptions(ReadOptions, kw_only=True):
@@ -45,7 +47,11 @@ class LineReader(Reader):
 
     def read(self, source: Input, receiver: Receiver) -> None:
         with source.open() as file:
-            self.read_text(TextFile(source, file, self.options.encoding), receiver)
+            text = TextFile(source, file, self.options.encoding)
+            if text.is_mislabelled_utf8:
+                message = f"the file looks like UTF-8, but is read as {text.codec}, which garbles all but ASCII"
+                warn(receiver, source, 1, message, "check `options.encoding`")
+            self.read_text(text, receiver)
 
     @abstractmethod
     def read_text(self, text: TextFile, receiver: Receiver) -> None: ...
@@ -53,6 +59,11 @@ class LineReader(Reader):
 
 def is_multi_record(settings: ReadSettings) -> bool:
     return isinstance(settings.schema, SchemaMap) and settings.schema.generated is None
+
+
+def warn(receiver: Receiver, source: Input, line: int, message: str, hint: str = "") -> None:
+    """The file can be read, but perhaps not as it was meant."""
+    receiver.warn("W400", f"{source.name}, line {line}: {message}", hint)
 
 
 def too_long(source: Input, line: int, limit: int, hint: str) -> DataError:

@@ -17,6 +17,9 @@ def check_padding(column: Column, label: str, report: Report) -> None:
         fault = "this padding cannot be told from the number's own digits; only leading zeros can"
     if fault:
         report.add("E005", f"{label}, column `{column.name}`: {fault}", column.at("pad"))
+    elif Type.STRING in column.kinds and column.pad == "0" and column.justify is None:
+        message = f"{label}, column `{column.name}`: a string is padded at its end, so `0120` would stand for `012`"
+        report.add("W400", message, column.at("pad"), "write `justify: right` for leading zeros, or `justify: left`")
 
 
 def unpadded(raw: str, column: Column) -> str:

@@ -53,9 +53,9 @@ class TextFile:
         while len(head) < _HEAD_BYTES and (more := file.read(_HEAD_BYTES - len(head))):
             head += more
         self.codec, self.offset = _codec_for(head, encoding)
-        self._unread = head[self.offset :]
+        self._head_bytes = head[self.offset :]
         try:
-            self.head = self._unread.decode(self.codec, "replace")
+            self.head = self._head_bytes.decode(self.codec, "replace")
         except UnicodeError:
             raise self._undecodable(self.offset) from None
         if encoding is None and not self.offset and bytes(2) in (head[0:4:2], head[1:4:2]):
@@ -63,9 +63,9 @@ class TextFile:
 
     def chunks(self) -> Iterator[str]:
         """The whole text, once. All that comes before an undecodable byte is given before that is an error."""
-        decoder = codecs.getincrementaldecoder(self.codec)()
+        decoder, unread = codecs.getincrementaldecoder(self.codec)(), self._head_bytes
         while True:
-            data, self._unread = self._unread[:CHUNK_BYTES], self._unread[CHUNK_BYTES:]
+            data, unread = unread[:CHUNK_BYTES], unread[CHUNK_BYTES:]
             data = data or self.file.read(CHUNK_BYTES)
             state = decoder.getstate()
             try:
@@ -81,6 +81,16 @@ class TextFile:
             if not data:
                 return
             self.offset += len(data)
+
+    @property
+    def is_mislabelled_utf8(self) -> bool:
+        """Text in another encoding is hardly ever valid UTF-8 by chance, unless it is all ASCII."""
+        if self.codec.startswith("utf"):
+            return False
+        try:
+            return not codecs.getincrementaldecoder("utf-8")().decode(self._head_bytes).isascii()
+        except UnicodeError:
+            return False
 
     def _undecodable(self, offset: int) -> DataError:
         return self.source.error(f"byte {offset}", f"the text is not valid {self.codec}", ENCODING_HINT, "E402")

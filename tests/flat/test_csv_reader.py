@@ -20,6 +20,7 @@ CLEAN = "id,name\n1,Zoë\n2,Bo\n"
         ("id,name,,\n1,Zoë,,\n2,Bo\n", {}),
         ('# a,"comment\nid,name\n1,"Zoë"\n# more\n2,Bo', {"skip_pattern": "^#"}),
         ("1;Zoë\n2;Bo\n", {"has_header": False}),
+        ('\ufeff1,Zoë\n\x1a\ufeff"2",Bo\n', {"has_header": False}),
         *((("\ufeff" + CLEAN).encode(codec), {}) for codec in ("utf-8", "utf-16-be", "utf-32-le")),
         (("\ufeff" + CLEAN).encode(), {"encoding": "cp1252"}),
         (CLEAN.encode("utf-16-be"), {"encoding": "UTF-16"}),
@@ -129,3 +130,26 @@ def test_a_blank_file_has_no_document_but_a_bare_header_has(tmp_path, data, docu
 @pytest.mark.parametrize(("schema", "code"), [({"generated": {}}, "E159"), (SCHEMA + SCHEMA, "E005")])
 def test_a_schema_that_csv_cannot_have(tmp_path, schema, code):
     assert refusal(tmp_path, CLEAN, schema=schema).code == code
+
+
+@pytest.mark.parametrize("titles", ["Claims,,\n", "Claims,12,\nAmount,3,\n", "claims\n"])
+def test_a_title_that_is_a_column_name_is_not_the_header(tmp_path, titles):
+    schema = columns(id="int?", claims="int?", amount="int?")
+    assert Outcome(tmp_path, titles + "id,claims,amount\n1,2,3\n", schema=schema).rows == [(1, 2, 3)]
+
+
+def test_without_a_header_a_decimal_comma_is_not_the_delimiter(tmp_path):
+    schema = columns(id="string", price="string?", unit="string?")
+    assert Outcome(tmp_path, "1;1,50;kg\n", schema=schema, options={"has_header": False}).rows == [("1", "1,50", "kg")]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "words"),
+    [
+        ("id,full_name\n1,a\n\ufeffid,full_name\n2,b\n", {}, "line 3: the header comes again"),
+        ("id,Full Name\n1,a\n", {}, "`full_name` does not read 'Full Name'"),
+        ("id,full_name\n1,Zoë\n", {"encoding": "cp1252"}, "looks like UTF-8"),
+    ],
+)
+def test_a_likely_misreading_gets_a_warning(tmp_path, data, options, words):
+    assert words in Outcome(tmp_path, data, schema=columns(id="string", full_name="string?"), options=options).warnings

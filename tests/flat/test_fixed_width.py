@@ -12,6 +12,10 @@ LAYOUT = {"type": "fixed_width", "schema": [at("name", "string", 0, 4), at("qty"
     [
         ("Zoë 12\r\n\r\nBo  340 filler\r\n\x1a", {}),
         ("\ufeffZoë 12\rBo  340", {}),
+        ("Zoë 12\rBo  340\n", {}),
+        ("Zoë 12\n\rBo  340\n\r", {}),
+        ("\fZoë 12\n\x1a\ufeffBo  340\n", {}),
+        ("Zoë  12\r\x85Bo  340\r\x85".encode("cp037"), {"encoding": "cp037"}),
         ("Zoë 12\n-------\nBo  340\n", {"skip_pattern": "^-+$"}),
         ("Zoë 12       Bo  340\r\n", {"line_separator": "none"}),
         ("Zoë  12\nBo  340\n", {"offsets": "characters"}),
@@ -59,9 +63,25 @@ def test_rows_that_would_be_misread_are_dead_lettered(tmp_path):
     assert outcome.rejected == [(1, "malformed_record"), (2, "malformed_record"), (3, "type_coercion_failure")]
 
 
-@pytest.mark.parametrize(("data", "words"), [("nut   1bolt  2", "line_separator"), ("Zoë  12\n", "offsets")])
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ("nut   1bolt  2", "line_separator"),
+        ("nut   1 bolt  2 ", "line_separator"),
+        ("Zoë  12\n", "offsets"),
+        ("nut   1 x\nZoë  12 x\npin   3 x\n", "line 2: the line has its full length in characters"),
+        ("nut 100\nbolt200\npin 3", "line 3: the last line is shorter"),
+    ],
+)
 def test_a_layout_that_looks_wrong_gets_a_warning(tmp_path, data, words):
-    assert words in Outcome(tmp_path, data, **LAYOUT).warnings
+    schema = [at("name", "string", 0, 4), at("qty", "int", 4, 3)]
+    assert words in Outcome(tmp_path, data, type="fixed_width", schema=schema).warnings
+
+
+@pytest.mark.parametrize(("keys", "warns"), [({}, True), ({"justify": "left"}, False)])
+def test_a_string_padded_with_zeros_should_say_on_which_side(tmp_path, keys, warns):
+    outcome = Outcome(tmp_path, "0120\n", type="fixed_width", schema=[column("account", width=4, pad="0", **keys)])
+    assert (outcome.rows, "justify" in outcome.warnings) == ([("012",)], warns)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import copy
 
 import pytest
-from flat.pipelines import BATCHES_CSV, BATCHES_FIXED, BATCHES_FIXED_TEXT, Outcome, column, refusal
+from flat.pipelines import BATCHES_CSV, BATCHES_FIXED, BATCHES_FIXED_TEXT, Outcome, column, columns, refusal
 
 
 def test_batches_are_counted_and_the_first_header_is_the_section(tmp_path):
@@ -15,11 +15,18 @@ def test_batches_are_counted_and_the_first_header_is_the_section(tmp_path):
     ]
     assert {(record["batch"], record["day"]) for record in outcome.records} == {("B1", "2026-03-04")}
     assert outcome.result.documents == 1
+    assert "line 6: this `head` row has its own `batch`" in outcome.warnings
+
+
+def test_later_headers_may_differ_in_what_is_not_read(tmp_path):
+    data = BATCHES_FIXED_TEXT.replace("HB2", "HB1")
+    assert not Outcome(tmp_path, data, **BATCHES_FIXED, cxl="emit batch = $doc.top.batch").warnings
 
 
 def test_a_header_after_the_body_has_begun_is_no_section(tmp_path):
     outcome = Outcome(tmp_path, "Dnut 002\nHB1  040326\nT001\nZ01001", **BATCHES_FIXED, cxl="emit b = $doc.top.batch")
     assert [record["b"] for record in outcome.records] == [None]
+    assert "line 2: this `head` row" in outcome.warnings
 
 
 def test_a_file_without_batches_needs_only_its_last_trailer(tmp_path):
@@ -37,6 +44,8 @@ def test_a_file_without_batches_needs_only_its_last_trailer(tmp_path):
         ),
         ("T001", "T", "E401", "line 8"),
         ("T001", "T-01", "E401", "line 8"),
+        ("T001", "T001\nT999", "E401", "skip_pattern"),
+        ("\n", "", "E400", "line_separator"),
         ("Z02004", "Z02005", "E401", "4 body records"),
         ("Z02004", "", "E400", "without the trailer `end`"),
         ("Z02004", "Z02004\nNlate", "E400", "without the trailer `end`"),
@@ -102,3 +111,18 @@ def test_a_bad_schema_is_refused(tmp_path, change, words):
 def test_an_extract_takes_the_tag_and_not_the_id(tmp_path):
     envelope = {"sections": {"top": {"extract": {"record_type": "head"}}}}
     assert "which is `H`" in str(refusal(tmp_path, **BATCHES_FIXED | {"envelope": envelope}))
+
+
+def test_a_trailer_may_count_itself_as_in_bai2(tmp_path):
+    source = copy.deepcopy(BATCHES_CSV)
+    source["schema"]["structure"][0]["of"] = ["item", "close"]
+    source["schema"]["records"][2]["columns"] = [*columns(kind="string"), column("rows", "int", pad="/")]
+    assert len(Outcome(tmp_path, "D,nut,2\nD,pin,3\nT,3/\nD,nut,4\nT,2/\n", **source).records) == 3
+    assert refusal(tmp_path, "D,nut,2\nT,1/\n", **source).code == "E401"
+
+
+@pytest.mark.parametrize(
+    ("rows", "warns"), [("D,a,2\nD,1,500,3", True), ("D,a,2,x\nD,b,3,y", False), ("D,a,2,,\nD,b,3", False)]
+)
+def test_cells_that_only_some_rows_of_a_type_have_get_a_warning(tmp_path, rows, warns):
+    assert ("line 2: this `D` row has more" in Outcome(tmp_path, f"{rows}\nT,2\n", **BATCHES_CSV).warnings) == warns

@@ -3,30 +3,33 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, islice
+from itertools import count, filterfalse, islice
 from operator import itemgetter
 
 from msgspec import Struct, structs
 
 from clinker.formats.csv.rows import Syntax, is_blank, lines_of
 
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 _ROWS_SEARCHED = 20
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t|]*(?:\r\n?|\n|\Z)', re.IGNORECASE)
 
-# How well a row serves as the first: 0 if it cannot be, and more for a better fit.
+# How many of the expected columns a row shows; 0 if it cannot be the first row.
 Fit = Callable[[list[str]], int]
 
 
 class Start(Struct):
     syntax: Syntax
-    # The first line after any `sep=` line, and that of the first row that fits. They are the same if no row does.
+    # The first line after any `sep=` line, and that of the row that fits. They are the same if no row does.
     first_line: int
     fitting_line: int
 
 
-def find_start(head: str, syntax: Syntax, fit: Fit | None, *, guess: bool) -> Start:
-    """With `guess`, the delimiter is the one that a `sep=` line gives, or the one under which a row fits soonest."""
+def find_start(head: str, syntax: Syntax, fit: Fit | None, *, guess: bool, rows: int = _ROWS_SEARCHED) -> Start:
+    """Look for the first of some `rows` that fits.
+
+    With `guess`, the delimiter is the one that a `sep=` line gives, or the one under which a row fits soonest.
+    """
     first = 1
     if declared := _SEPARATOR_LINE.match(head):
         head, first = head[declared.end() :], 2
@@ -34,25 +37,30 @@ def find_start(head: str, syntax: Syntax, fit: Fit | None, *, guess: bool) -> St
             syntax, guess = structs.replace(syntax, delimiter=declared[1]), False
     delimiters = _likely_delimiters(head, syntax) if guess else [syntax.delimiter]
     candidates = [structs.replace(syntax, delimiter=delimiter) for delimiter in delimiters]
-    fitting: list[tuple[int, int, Syntax]] = []
+    if fit is None:
+        return Start(candidates[0], first, first)
+    fitting: list[tuple[bool, int, int, Syntax]] = []
     for candidate in candidates:
-        scores = ((line, fit(row)) for line, row in _first_rows(head, candidate, first)) if fit else ()
-        fitting += islice(((line, -score, candidate) for line, score in scores if score), 1)
-    line, _, best = min(fitting, key=itemgetter(0, 1), default=(first, 0, candidates[0]))
+        for line, row in islice(_filled_rows(head, candidate, first), rows):
+            if columns := fit(row):
+                # A title or a label may happen to be one column's name, so such a row is the last resort.
+                fitting.append((columns == 1, line, -columns, candidate))
+                if columns > 1:
+                    break
+    _, line, _, best = min(fitting, key=itemgetter(0, 1, 2), default=(True, first, 0, candidates[0]))
     return Start(best, first, line)
 
 
-def _first_rows(head: str, syntax: Syntax, first: int) -> Iterator[tuple[int, list[str]]]:
-    rows = syntax.numbered(lines_of(head), first)
-    return islice(((line, row) for line, row in rows if not is_blank(row)), _ROWS_SEARCHED)
+def _filled_rows(head: str, syntax: Syntax, first_line: int) -> Iterator[tuple[int, list[str]]]:
+    return ((line, row) for line, row in syntax.numbered(lines_of(head), first_line) if not is_blank(row))
 
 
 def _likely_delimiters(head: str, syntax: Syntax) -> list[str]:
     """Those that occur, the likeliest first: a comma in the first line, or else what that line has most of."""
     lines = (line.rstrip("\r\n") for line in lines_of(head))
-    filled = (line for line in lines if line.strip(_DELIMITERS + " ") and not (syntax.skips and syntax.skips(line)))
+    filled = (line for line in lines if line.strip(DELIMITERS + " ") and not (syntax.skips and syntax.skips(line)))
     unquoted = "".join(next(filled, "").split(syntax.quote)[::2])
-    present = [mark for mark in _DELIMITERS if (mark == "," or mark in head) and mark != syntax.quote]
+    present = [mark for mark in DELIMITERS if (mark == "," or mark in head) and mark != syntax.quote]
     return sorted(present, key=lambda mark: (mark != "," or "," not in unquoted, -unquoted.count(mark)))
 
 
@@ -61,7 +69,7 @@ def positions_by_name(fields: Sequence[str], names: Sequence[str]) -> list[int |
     exact = {name: position for position, name in enumerate(names)}
     missing = {field for field in fields if field not in exact}
     if missing:
-        spare = [name for name in exact if name not in fields]
+        spare = exact.keys() - fields
         folded = Counter(name.strip().casefold() for name in (*missing, *spare))
         by_fold = {name.casefold(): exact[name] for name in spare}
         for field in missing:
@@ -73,6 +81,6 @@ def positions_by_name(fields: Sequence[str], names: Sequence[str]) -> list[int |
 def positions_in_order(fields: Sequence[str]) -> list[int]:
     """Without a header: `col_N` stands at N, and other fields take the free positions in turn."""
     taken = {field: int(field[4:]) for field in fields if re.fullmatch("col_[0-9]{1,9}", field)}
-    free = (position for position in count() if position not in set(taken.values()))
-    others = dict(zip(dict.fromkeys(field for field in fields if field not in taken), free, strict=False))
-    return [(taken | others)[field] for field in fields]
+    free = filterfalse(set(taken.values()).__contains__, count())
+    positions = taken | dict(zip(dict.fromkeys(field for field in fields if field not in taken), free, strict=False))
+    return [positions[field] for field in fields]

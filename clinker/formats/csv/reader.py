@@ -4,7 +4,9 @@ A row is pushed as the cells of the declared columns, in their order, and then t
 the level's `constants`. Most files are in that order already, and their rows go on as they were split.
 """
 
+import re
 from collections import Counter
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 
@@ -12,9 +14,9 @@ from clinker.diagnostics import Report, shown
 from clinker.documents import DOCUMENT, Level, Row
 from clinker.formats.binding import bound_fields, hidden_names, refuse_envelope, refuse_hidden
 from clinker.formats.csv.delimited import DelimitedReader
-from clinker.formats.csv.header import find_start, positions_by_name, positions_in_order
+from clinker.formats.csv.header import Start, find_start, positions_by_name, positions_in_order
 from clinker.formats.csv.rows import is_blank, read_rows
-from clinker.formats.lines import Batch, Rejection, is_multi_record, malformed, push_document
+from clinker.formats.lines import Batch, Rejection, is_multi_record, malformed, push_document, warn
 from clinker.formats.reading import BODY, Input, Reader, Receiver, Table
 from clinker.formats.settings import ReadSettings
 from clinker.formats.text import TextFile
@@ -47,32 +49,45 @@ class CsvReader(DelimitedReader):
 
     def read_text(self, text: TextFile, receiver: Receiver) -> None:
         has_header = self.options.has_header
-        fit = self._fit if has_header and self.fields else None
-        guess = self.options.delimiter is None and (has_header or len(self.fields) > 1)
-        found = find_start(text.head, self.syntax, fit, guess=guess)
+        found = self._find_start(text.head)
         batches = read_rows(text, found.syntax, self.options.max_record_bytes, found.fitting_line)
         for numbers, rows in batches:
             start = next((index for index, row in enumerate(rows) if not is_blank(row)), None)
             if start is not None:
-                layout = _Layout(self, rows[start], text.source, f"line {numbers[start]}")
-                layout.warn(receiver)
+                layout = _Layout(self, rows[start], text.source, numbers[start], receiver)
                 rest = chain([(numbers[start + has_header :], rows[start + has_header :])], batches)
                 level = Level(DOCUMENT, text.source.place(), constants=layout.extras)
                 if self.columns is None:
                     level.dialect = {"columns": list(dict.fromkeys(layout.names[: layout.named]))}
                 push_document(level, map(layout.arrange, rest), receiver)
 
-    def _fit(self, row: list[str]) -> int:
+    def _find_start(self, head: str) -> Start:
+        guess = self.options.delimiter is None
+        if self.options.has_header:
+            return find_start(head, self.syntax, self._header_fit if self.fields else None, guess=guess)
+        return find_start(head, self.syntax, self._width_fit, guess=guess and len(self.fields) > 1, rows=1)
+
+    def _width_fit(self, row: list[str]) -> int:
+        """Without a header, only the number of cells tells `a;1,5;b` from a row of two."""
+        return min(len(row), max(positions_in_order(self.fields), default=0) + 1)
+
+    def _header_fit(self, row: list[str]) -> int:
         """How many declared columns a row names, if it names all that a record needs."""
         found = [at is not None for at in positions_by_name(self.fields, [cell.strip() for cell in row])]
         return sum(found) if all(has or not needed for has, needed in zip(found, self.needed, strict=True)) else 0
 
 
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
 class _Layout:
     """Where one file keeps each column, going by its first row."""
 
-    def __init__(self, reader: CsvReader, first: list[str], source: Input, where: str) -> None:
-        self.reader, self.source, self.where = reader, source, where
+    def __init__(self, reader: CsvReader, first: list[str], source: Input, line: int, receiver: Receiver) -> None:
+        self.reader, self.line, self.warn = reader, line, partial(warn, receiver, source)
+        # Until it is met again, as where files were joined end to end. One cell alone could be data.
+        self.header = first if reader.options.has_header and len(first) > 1 else None
         self.width = self.named = len(first)
         self.positions: list[int | None]
         if reader.options.has_header:
@@ -87,25 +102,31 @@ class _Layout:
         bound = {self.names[at] for at in self.positions if at is not None}
         others = [at for at, name in enumerate(self.names) if name not in bound]
         self.extras = [self.names[at] for at in others]
-        refuse_hidden(hidden_names(reader.columns or []), self.extras, source, where)
+        refuse_hidden(hidden_names(reader.columns or []), self.extras, source, f"line {line}")
         # A missing column reads a None that is put at the end of the row.
         self.picks = [*(-1 if at is None else at for at in self.positions), *others]
+        self._check_names()
 
-    def warn(self, receiver: Receiver) -> None:
-        reader, faults = self.reader, []
+    def _check_names(self) -> None:
+        fields, needed = self.reader.fields, self.reader.needed
         if repeated := [name for name, times in Counter(self.names).items() if times > 1]:
-            faults.append((f"the header repeats {shown(repeated[0])}, and only the last is read", ""))
+            self.warn(self.line, f"the header repeats {shown(repeated[0])}, and only the last is read")
         missing = [index for index, at in enumerate(self.positions) if at is None]
-        if len(missing) < len(self.positions):
-            missing = [index for index in missing if reader.needed[index]]
-        if missing:
-            message = f"the file has no column {', '.join(f'`{reader.fields[index]}`' for index in missing)}"
-            faults.append((message, "check `source_name`, `options.delimiter` and `options.has_header`"))
-        for message, hint in faults:
-            receiver.warn("W400", f"{self.source.name}, {self.where}: {message}", hint)
+        if wanted := [f"`{fields[index]}`" for index in missing if needed[index] or len(missing) == len(fields)]:
+            hint = "check `source_name`, `options.delimiter` and `options.has_header`"
+            self.warn(self.line, f"the file has no column {', '.join(wanted)}", hint)
+        lookalikes = {_letters(name): name for name in self.extras} if missing else {}
+        for field in (fields[index] for index in missing):
+            if other := lookalikes.get(_letters(field)):
+                message = f"the column `{field}` does not read {shown(other)}, which is spelled another way"
+                self.warn(self.line, message, "if it should, give that name as its `source_name`")
 
     def arrange(self, batch: Batch) -> tuple[list[Row], list[Rejection]]:
-        rows = batch[1]
+        lines, rows = batch
+        if self.header and self.header in rows:
+            hint = "split the file, or filter such rows out"
+            self.warn(lines[rows.index(self.header)], "the header comes again, and is read as a record", hint)
+            self.header = None
         rejections: list[Rejection] = []
         if set(map(len, rows)) != {self.width}:
             rows, rejections = self._evened(batch)

@@ -13,7 +13,7 @@ from itertools import compress, pairwise
 from msgspec import Struct
 
 from clinker.diagnostics import DataError
-from clinker.formats.lines import Batch, too_long
+from clinker.formats.lines import SEAM_MARKS, Batch, too_long
 from clinker.formats.text import TextFile, whole_lines
 
 _MOST_CELLS = 100_000
@@ -36,11 +36,13 @@ class Syntax(Struct, frozen=True):
         def wanted_lines() -> Iterator[str]:
             nonlocal start
             for number, line in enumerate(lines, first):
-                if start is None:
-                    if self.skips and (bare := line.rstrip("\r\n")) and self.skips(bare):
-                        continue
+                if start is not None:
+                    yield line
+                    continue
+                opening = line.lstrip(SEAM_MARKS)
+                if not (self.skips and (bare := opening.rstrip("\r\n")) and self.skips(bare)):
                     start = number
-                yield line
+                    yield opening
 
         for row in self.parse(wanted_lines()):
             assert start is not None
@@ -83,6 +85,10 @@ def lines_of(text: str) -> io.StringIO:
 
 def is_blank(row: list[str]) -> bool:
     return not "".join(row).strip()
+
+
+def _has_seam(block: str) -> bool:
+    return any(mark in block for mark in SEAM_MARKS)
 
 
 def read_rows(text: TextFile, syntax: Syntax, limit: int, first_line: int = 1) -> Iterator[Batch]:
@@ -132,7 +138,7 @@ class _RowCutter:
         return "".join(blocks)
 
     def _cut(self, block: str) -> Iterator[Batch]:
-        numbers, rows = self._parse(block) if self.syntax.quote in block else self._split(block)
+        numbers, rows = self._parse(block) if self.syntax.quote in block or _has_seam(block) else self._split(block)
         if len(block) > self.limit or self.runaways:
             for index, (line, row) in enumerate(zip(numbers, rows, strict=True)):
                 is_long = sum(map(len, row)) + len(row) - 1 > self.limit
@@ -161,7 +167,7 @@ class _RowCutter:
     def _parse(self, block: str) -> Batch:
         # An empty line is added: it comes back as an empty row, unless an open quote swallows it.
         lines = [*lines_of(block), "\n"]
-        if not self.syntax.skips and len(rows := list(self.syntax.parse(lines))) == len(lines):
+        if not (self.syntax.skips or _has_seam(block)) and len(rows := list(self.syntax.parse(lines))) == len(lines):
             return self._take(len(lines) - 1), rows[:-1]
         first = self.line
         numbered = list(self.syntax.numbered(lines, first))

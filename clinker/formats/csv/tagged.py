@@ -1,13 +1,14 @@
 """Reading multi-record CSV."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import compress
 
 from clinker.diagnostics import Report
 from clinker.formats.csv.delimited import DelimitedReader
 from clinker.formats.csv.header import find_start
-from clinker.formats.csv.rows import read_rows
-from clinker.formats.lines import Batch
+from clinker.formats.csv.rows import is_blank, read_rows
+from clinker.formats.lines import Batch, warn
 from clinker.formats.multi_record.reading import RecordFile
 from clinker.formats.multi_record.schema import Cut, RecordSchema
 from clinker.formats.padding import unpadded
@@ -53,7 +54,8 @@ class TaggedCsvReader(DelimitedReader):
     def read_text(self, text: TextFile, receiver: Receiver) -> None:
         start = find_start(text.head, self.syntax, self._is_tagged, guess=self.options.delimiter is None)
         batches = read_rows(text, start.syntax, self.options.max_record_bytes, start.first_line)
-        RecordFile(self.schema, self.needs, text.source, receiver).read(self._records(batches))
+        records = self._watching_widths(self._records(batches), partial(warn, receiver, text.source))
+        RecordFile(self.schema, self.needs, text.source, receiver).read(records)
 
     def _is_tagged(self, row: list[str]) -> bool:
         return len(row) > self.tag_at and row[self.tag_at].strip() in self.schema.by_tag
@@ -70,3 +72,20 @@ class TaggedCsvReader(DelimitedReader):
                     lines, rows = lines[1:], rows[1:]
             if rows:
                 yield lines, rows
+
+    def _watching_widths(self, batches: Iterator[Batch], warn: Callable[[int, str, str], None]) -> Iterator[Batch]:
+        """A type may leave its last cells undeclared. But if only some rows have more, their cells may have shifted."""
+        widths = {tag: len(record.columns) for tag, record in self.schema.by_tag.items()}
+        at, fitting, overlong = self.tag_at, set[str](), dict[str, int]()
+        for batch in batches:
+            for line, row in zip(*batch, strict=True):
+                if len(row) > at and (width := widths.get(tag := row[at].strip())):
+                    if len(row) > width and not is_blank(row[width:]):
+                        overlong.setdefault(tag, line)
+                    else:
+                        fitting.add(tag)
+            yield batch
+        for tag, line in overlong.items():
+            if tag in fitting:
+                message = f"this `{tag}` row has more than the {widths[tag]} cells declared, and the rest are ignored"
+                warn(line, message, "a cell that holds the delimiter needs quotes")

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 from clinker.diagnostics import Report
 from clinker.documents import DOCUMENT, Level, Row
 from clinker.formats.binding import bound_fields, refuse_envelope
-from clinker.formats.fixed_width.layout import LineSeparator, slots_of
-from clinker.formats.fixed_width.records import RecordCutter, Ruler, field_code
-from clinker.formats.lines import Batch, LineOptions, LineReader, Rejection, is_multi_record, push_document
+from clinker.formats.fixed_width.fields import Ruler, field_code
+from clinker.formats.fixed_width.layout import slots_of
+from clinker.formats.fixed_width.records import FixedWidthOptions, RecordCutter
+from clinker.formats.lines import Batch, LineReader, Rejection, is_multi_record, push_document
 from clinker.formats.multi_record.reading import RecordFile
 from clinker.formats.multi_record.schema import Cut, RecordSchema
 from clinker.formats.reading import BODY, Reader, Receiver, Table
 from clinker.formats.settings import ReadSettings, SchemaMap
 from clinker.formats.text import TextFile
-
-
-class FixedWidthOptions(LineOptions, kw_only=True):
-    line_separator: LineSeparator = "lf"
-    offsets: Literal["bytes", "characters"] = "bytes"
 
 
 class _OffsetReader(LineReader):
@@ -28,10 +24,7 @@ class _OffsetReader(LineReader):
     length: int
 
     def batches(self, text: TextFile, receiver: Receiver) -> Iterator[Batch]:
-        def warn(where: str, message: str, hint: str) -> None:
-            receiver.warn("W400", f"{text.source.name}, {where}: {message}", hint)
-
-        return RecordCutter(text, self.length, self.options, warn).batches(self.skips)
+        return RecordCutter(text, self.length, self.options, receiver).batches(self.skips)
 
 
 class FixedWidthReader(_OffsetReader):

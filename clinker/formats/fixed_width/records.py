@@ -1,22 +1,31 @@
-"""Cutting a file into records, and a record into fields.
+"""Cutting a file into records.
 
-A record is pushed whole, and generated code slices out the fields that it needs. Offsets count bytes, so a record
-with a character of several bytes is an `EncodedRecord`, which slices by them.
+Offsets count bytes, so a record with a character of several bytes is an `EncodedRecord`, which slices by them.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import compress
-from typing import Any
+from typing import Any, Literal
 
-from clinker.diagnostics import DataError, RecordError
-from clinker.formats.fixed_width.layout import Slot
-from clinker.formats.lines import Batch, malformed, too_long
-from clinker.formats.padding import is_numeric, unpadded
+from clinker.diagnostics import DataError
+from clinker.formats.fixed_width.layout import LineSeparator
+from clinker.formats.lines import SEAM_MARKS, Batch, LineOptions, too_long, warn
+from clinker.formats.reading import Receiver
 from clinker.formats.text import TextFile, whole_lines
 
+OFFSETS_HINT = "if the layout counts characters and not bytes, set `options.offsets: characters`"
 # Ctrl-Z marks the end of a DOS file.
 _BLANKS = " \t\r\n\f\x1a"
-OFFSETS_HINT = "if the layout counts characters and not bytes, set `options.offsets: characters`"
+# In front of a line these take no place, and would shift every field. A form feed starts a report's page.
+_STRAYS = SEAM_MARKS + "\f\r"
+_LEADING_STRAYS = re.compile(f"(?m)^[{_STRAYS}]+")
+
+
+class FixedWidthOptions(LineOptions, kw_only=True):
+    line_separator: LineSeparator = "lf"
+    offsets: Literal["bytes", "characters"] = "bytes"
 
 
 class EncodedRecord:
@@ -32,56 +41,18 @@ class EncodedRecord:
         return self.data[part].decode(self.codec, "replace")
 
 
-def field_code(slot: Slot) -> str:
-    raw = f"row[{slot.start}:{slot.end}]"
-    if not slot.column.trim:  # Give back the blanks that were stripped from the end of the line.
-        raw = f"({raw} and {raw} + ' ' * ({slot.end} - len(row)))"
-    return unpadded(raw, slot.column)
-
-
-class Ruler:
-    """Finds the records that a layout would misread."""
-
-    def __init__(self, slots: Sequence[Slot]) -> None:
-        self.slots = slots
-        # A line may stop short where only blanks would follow, which is not so inside these.
-        self.flush_right = [
-            slot
-            for slot in slots
-            if slot.column.justify == "right" or (slot.column.pad == "0" and is_numeric(slot.column))
-        ]
-        self.safe_length = max((slot.end for slot in self.flush_right), default=0)
-
-    def all_fit(self, records: list[Any]) -> bool:
-        return set(map(type, records)) == {str} and min(map(len, records)) >= self.safe_length
-
-    def flaw(self, record: Any) -> RecordError | None:
-        if len(record) < self.safe_length:
-            for slot in self.flush_right:
-                if len(record) < slot.end and record[slot.start :].strip():
-                    return _flaw(slot, "the line ends inside this right-justified field, so its value is cut short")
-        if type(record) is EncodedRecord:
-            for slot in self.slots:
-                try:
-                    record.data[slot.start : slot.end].decode(record.codec)
-                except UnicodeError:
-                    return _flaw(slot, "the field starts or ends inside a character", OFFSETS_HINT)
-        return None
-
-
-def _flaw(slot: Slot, message: str, hint: str = "") -> RecordError:
-    error = malformed(message, hint)
-    error.field = str(slot.column.name)
-    return error
-
-
 class RecordCutter:
-    """`length` is the layout's. `warn` takes a position, a message and a hint."""
+    """`length` is the layout's."""
 
-    def __init__(self, text: TextFile, length: int, options: Any, warn: Callable[[str, str, str], None]) -> None:
-        self.text, self.length, self.options, self.warn = text, length, options, warn
+    def __init__(self, text: TextFile, length: int, options: FixedWidthOptions, receiver: Receiver) -> None:
+        self.text, self.length, self.options = text, length, options
+        self.warn = partial(warn, receiver, text.source)
         self.slices_bytes = options.offsets == "bytes" and _varies_in_width(text.codec)
         self.doubts_offsets = False
+        # Old Macs end lines with CR, and mainframes with NEL. Where LF parts the lines, those are data.
+        head = text.head.rstrip("\r\n")
+        self.line_end = next((end[-1] for end in ("\n", "\r\x85", "\r", "\x85") if end in head), "\n")
+        self.last_character = ""
 
     def batches(self, skips: Callable[[str], object] | None) -> Iterator[Batch]:
         """The records that are neither blank nor to be skipped."""
@@ -96,36 +67,55 @@ class RecordCutter:
                 yield numbers, records
 
     def _lines(self) -> Iterator[list[Any]]:
-        text, limit, count = self.text, self.options.max_record_bytes, 0
+        limit, count = self.options.max_record_bytes, 0
 
         def next_is_too_long() -> DataError:
-            return too_long(text.source, count + 1, limit, "set `options.line_separator: none`")
+            return too_long(self.text.source, count + 1, limit, "set `options.line_separator: none`")
 
-        lines: list[str] = []
-        for block in whole_lines(_with_lf(text), limit, next_is_too_long, at_cr=False):
-            lines = (block.replace("\r\n", "\n") if "\r" in block else block).split("\n")[:-1]
+        records: list[Any] = []
+        for block in whole_lines(self._chunks(), limit, next_is_too_long, at_cr=False):
+            lines = _split(block)
             fitting = len(lines)
             if len(block) > limit:
                 fitting = next((index for index, line in enumerate(lines) if len(line) > limit), fitting)
-            yield (
-                self._encoded(lines[:fitting], count) if self.slices_bytes and not block.isascii() else lines[:fitting]
-            )
+            is_encoded = self.slices_bytes and not block.isascii()
+            records = self._encoded(lines[:fitting], count) if is_encoded else lines[:fitting]
+            yield records
             count += fitting
             if fitting < len(lines):
                 raise next_is_too_long()
-        if count == 1 and len(lines[0]) > self.length and not len(lines[0]) % self.length:
+        if records:
+            self._check_last(records[-1], count)
+
+    def _chunks(self) -> Iterator[str]:
+        for chunk in self.text.chunks():
+            self.last_character = chunk[-1:] or self.last_character
+            yield chunk.replace(self.line_end, "\n")
+
+    @cached_property
+    def _usual_length(self) -> int | None:
+        """That of the first lines, if there are several and they agree. Those with wider characters have no say."""
+        lines = _split(self.text.head.replace(self.line_end, "\n"))
+        lengths = [len(line) for line in lines if line and line.isascii()]
+        return lengths[0] if len(lengths) > 1 and len(set(lengths)) == 1 else None
+
+    def _check_last(self, record: Any, line: int) -> None:
+        size, length = len(record), self.length
+        if line == 1 and size > length and (not size % length or len(record[:].rstrip()) >= 2 * length):
             hint = "if its records have no line breaks, set `options.line_separator: none`"
-            self.warn("line 1", "the file is one long line, of which only the first record is read", hint)
+            self.warn(line, "the file is one long line, of which only the first record is read", hint)
+        is_unended = self.last_character not in ("\n", "\r", "\x1a", self.line_end)
+        if is_unended and record[:].strip() and size < length <= (self._usual_length or 0):
+            self.warn(line, "the last line is shorter than the others and has no line end", "is the file cut short?")
 
     def _encoded(self, lines: list[str], before: int) -> list[Any]:
         codec = self.text.codec
         if not self.doubts_offsets:
-            doubtful = (
-                n for n, line in enumerate(lines, before + 1) if len(line) == self.length and not line.isascii()
-            )
+            full = self.length, self._usual_length
+            doubtful = (n for n, line in enumerate(lines, before + 1) if len(line) in full and not line.isascii())
             if number := next(doubtful, None):
                 self.doubts_offsets = True
-                self.warn(f"line {number}", "the line fits the layout in characters, but not in bytes", OFFSETS_HINT)
+                self.warn(number, "the line has its full length in characters, but not in bytes", OFFSETS_HINT)
         return [line if line.isascii() else EncodedRecord(line.encode(codec, "replace"), codec) for line in lines]
 
     def _blocks(self) -> Iterator[list[Any]]:
@@ -149,10 +139,13 @@ class RecordCutter:
         return record if record.isascii() else EncodedRecord(record.encode("latin-1"), self.text.codec)
 
 
-def _with_lf(text: TextFile) -> Iterator[str]:
-    """Old Macs end lines with CR, and mainframes with NEL. In a file that has LF, those are data."""
-    end = next((end for end in "\n\r\x85" if end in text.head), "\n")
-    return (chunk.replace(end, "\n") for chunk in text.chunks())
+def _split(block: str) -> list[str]:
+    """The lines that end in a block."""
+    if "\r" in block:
+        block = block.replace("\r\n", "\n")
+    if any(mark in block for mark in _STRAYS):
+        block = _LEADING_STRAYS.sub("", block)
+    return block.split("\n")[:-1]
 
 
 def _varies_in_width(codec: str) -> bool:

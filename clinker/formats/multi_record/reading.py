@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 from clinker.diagnostics import DataError, RecordError, shown
 from clinker.documents import DOCUMENT, Level, Row, Section
 from clinker.formats.coercion import converter
-from clinker.formats.lines import Batch, Rejection, push_document
+from clinker.formats.lines import Batch, Rejection, push_document, warn
 from clinker.formats.multi_record.schema import TYPE_COLUMN, RecordSchema
 from clinker.formats.multi_record.trailers import TrailerChecker
 from clinker.formats.reading import Input, Needs, Receiver
@@ -75,6 +75,10 @@ class RecordFile:
         self.kinds = {tag: _Kind.of(record, schema) for tag, record in schema.by_tag.items()}
         self.trailers = TrailerChecker(schema, source, receiver)
         self.last_line = 0
+        # By header id, until a row differs: the fields that the pipeline reads of it, as `$doc` has them.
+        self.on_show: dict[str, dict[str, str | None]] = {}
+        for name, id_ in schema.headers.items():
+            self.on_show.setdefault(id_, {}).update(dict.fromkeys(needs.sections.get(name, ())))
 
     def read(self, batches: Iterator[Batch]) -> None:
         sections: dict[str, Section] = {}
@@ -85,6 +89,8 @@ class RecordFile:
                     return self._read_body(sections, chain([(lines[index:], rows[index:])], batches))
                 if not self.trailers.seen[kind.id]:
                     sections |= self._sections(kind, row, line)
+                elif kind.id in self.on_show:
+                    self._compare_header(kind, row, line)
                 self.trailers.seen[kind.id] += 1
                 self.last_line = line
         return self._read_body(sections, batches) if self.last_line else None
@@ -92,7 +98,16 @@ class RecordFile:
     def _sections(self, kind: _Kind, row: Row, line: int) -> dict[str, Section]:
         names = [name for name, id_ in self.schema.headers.items() if id_ == kind.id and name in self.needs.sections]
         texts = self._texts(kind, row, line)
+        self.on_show[kind.id] = {field: texts.get(field) for field in self.on_show[kind.id]}
         return {name: self._typer(name)(texts, self.source, f"line {line}") for name in names}
+
+    def _compare_header(self, kind: _Kind, row: Row, line: int) -> None:
+        """Or each later batch of a file would silently go under the first one's header."""
+        texts = kind.texts(row)
+        if changed := [field for field, text in self.on_show[kind.id].items() if texts.get(field) != text]:
+            message = f"this `{kind.id}` row has its own `{min(changed)}`, but `$doc` shows only what opens the file"
+            warn(self.receiver, self.source, line, message, "a type that no section names gives records instead")
+            del self.on_show[kind.id]
 
     def _typer(self, name: str) -> SectionTyper:
         """A section field has only a type, so it takes `format` and the like from a column of that type."""
@@ -147,4 +162,6 @@ class RecordFile:
                     records.append(row)
             elif kind.id in self.schema.trailers:
                 self.trailers.check(kind.id, self._texts(kind, row, line), line)
+            elif kind.id in self.on_show:
+                self._compare_header(kind, row, line)
         self.last_line = batch[0][-1]

@@ -82,8 +82,8 @@ class RecordSchema:
         for id_ in (entry.record, *(entry.of or ())):
             if id_ not in self.by_id:
                 self._fault(report, f"no record type has the id `{id_}`", id_, did_you_mean(id_, self.by_id))
-        if entry.of is not None and (not entry.of or entry.record in entry.of):
-            self._fault(report, "`of` lists the other record types that a trailer counts", entry.at("of"))
+        if entry.of == []:
+            self._fault(report, "`of` lists the record types that a trailer counts", entry.at("of"))
         if entry.record in self.by_id and entry.count not in (names := self.cuts[entry.record].codes):
             message = f"the record type `{entry.record}` has no column `{entry.count}`"
             self._fault(report, message, entry.count, did_you_mean(entry.count, names))

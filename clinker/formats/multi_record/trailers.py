@@ -29,12 +29,14 @@ class TrailerChecker:
             if not given.isdigit() or given.lstrip("0") != str(count).lstrip("0"):
                 records = " and ".join(f"`{name}`" for name in entry.of) if entry.of else "body"
                 message = f"{self._name(id_)} gives the count {shown(given)} in `{entry.count}`"
-                self._mismatch(f"{message}, but it closes {count} {records} record{'s' * (count != 1)}", line)
+                self._mismatch(f"{message}, but it closes {count} {records} record{'s' * (count != 1)}", given, line)
 
-    def _mismatch(self, message: str, line: int) -> None:
+    def _mismatch(self, message: str, given: str, line: int) -> None:
         mode = self.schema.settings.options.check_trailers
         if mode == "error":
-            hint = "if the data is complete, `options.check_trailers: warn` reads it"
+            hint = "`of` says what is counted; if the data is complete, `options.check_trailers: warn` reads it"
+            if set(given) == {"9"} and len(given) > 2:
+                hint = 'if the line is filler, as in NACHA, set `options.skip_pattern: "^9+$"`'
             raise self.source.error(f"line {line}", message, hint, "E401")
         if mode == "warn":
             self.receiver.warn("W401", f"{self.source.name}, line {line}: {message}")
@@ -45,7 +47,10 @@ class TrailerChecker:
         for index, entry in enumerate(self.schema.structure):
             if self._open_count(index) or not has_trailer:
                 message = f"the file ends without {self._name(entry.record)}"
-                raise self.source.error(f"line {line}", message, "it is truncated, or has records after its trailer")
+                hint = "it is truncated, or has records after its trailer"
+                if line == 1 and self.schema.settings.type == "fixed_width":
+                    hint = "it is truncated, or has no line breaks and needs `options.line_separator: none`"
+                raise self.source.error(f"line {line}", message, hint)
 
     def _name(self, id_: str) -> str:
         return f"the trailer `{id_}` (tag {self.schema.by_id[id_].tag.strip()})"
