@@ -5,6 +5,7 @@ import click
 from clinker.api import Options, Pipeline
 from clinker.cli.check import print_outputs
 from clinker.cli.display import table
+from clinker.cli.findings import printable
 from clinker.exec.taps import RecordWriter, first_records
 from clinker.exec.worker import tune_process
 from clinker.plan.describe import VIEWS
@@ -41,8 +42,5 @@ def _preview(pipeline: Pipeline, options: Options, count: int) -> int:
 
 
 def _cell(value: object) -> str:
-    """Control characters are shown as escapes: data must not drive the terminal."""
-    text = "".join(
-        character if character.isprintable() else repr(character)[1:-1] for character in to_text(value)[:200]
-    )
+    text = printable(to_text(value)[:200])
     return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."

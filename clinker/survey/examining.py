@@ -43,6 +43,8 @@ class Examiner:
             if facts.format:
                 facts = self._decoded_facts(source, facts.format)
         except DataError as error:
+            if facts.format in ("text", "csv"):  # Without a layout, no source can be written for it.
+                facts.format = None
             facts.fault_count = 1
             take(facts)
             return take(Fault.of(error.diagnostics[0]))

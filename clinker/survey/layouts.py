@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from msgspec import Struct, structs
 
 from clinker.diagnostics import DataError
-from clinker.formats.csv.header import find_start
+from clinker.formats.csv.header import DELIMITERS, find_start
 from clinker.formats.csv.rows import Syntax, is_blank, lines_of, read_rows
 from clinker.formats.lines import LineOptions
 from clinker.formats.reading import Input
@@ -21,15 +21,16 @@ from clinker.survey.sources import with_options
 _TAG_COLUMN = "tag"
 _TEXT_TYPE = {"nullable": "string"}
 
-_DELIMITERS = ",;\t|"
 _ROWS_JUDGED = 100
-_MOST = 0.6
+_MAJORITY = 0.6
 _MOST_TITLE_ROWS = 19
 _MOST_TAGS = 12
 _LONGEST_LINE = 1_000_000
 _TAG = re.compile("[A-Z0-9]{1,8}")
 _HEADER_TAG = re.compile("H|HD|HDR|HEAD|HEADER|FH")
-_NO_NAME = re.compile(r"[-+$]?[0-9][-0-9.,/:T ]*")
+_YEAR = re.compile("(?:19|20)[0-9]{2}")
+# A number or a date, which is no column's name.
+_VALUE = re.compile(r"[-+$]?[0-9][-0-9.,/:T ]*")
 
 Rows = list[list[str]]
 
@@ -44,7 +45,7 @@ def describe_text(source: Input, facts: FileFacts, encoding: str | None) -> None
     with source.open() as file:
         text = TextFile(source, file, encoding)
         syntax, first_line, rows = _best_syntax(text.head)
-        kinds = _row_kinds(all_rows(text, syntax, first_line)) if _share_split(rows) > _MOST else {}
+        kinds = _row_kinds(all_rows(text, syntax, first_line)) if _share_split(rows) > _MAJORITY else {}
     facts.encoding = text.codec
     if _is_tagged(kinds):
         config = _tagged_config(kinds)
@@ -61,18 +62,25 @@ def describe_text(source: Input, facts: FileFacts, encoding: str | None) -> None
 
 
 def _best_syntax(head: str) -> tuple[Syntax, int, Rows]:
-    """The syntax, the first line after any `sep=` line, and the first rows."""
+    """The syntax, the first line after any `sep=` line, and the first rows. A tie, as in `a;1,5;b`, goes by cells."""
     start = find_start(head, Syntax(",", '"', None), None, guess=True)
-    marks = dict.fromkeys([start.syntax.delimiter, *_DELIMITERS * (start.first_line == 1)])
+    marks = dict.fromkeys([start.syntax.delimiter, *DELIMITERS * (start.first_line == 1)])
     syntaxes = (structs.replace(start.syntax, delimiter=mark) for mark in marks)
     tries = ((syntax, start.first_line, _first_rows(head, syntax, start.first_line)) for syntax in syntaxes)
-    return max(tries, key=lambda each: _share_split(each[2]))
+    return max(tries, key=lambda each: (_share_split(each[2]), min(map(len, each[2]), default=0)))
 
 
 def _is_regular(rows: Rows) -> bool:
     """Prose has commas too, but not the same number on most lines."""
     width, count = Counter(map(len, rows)).most_common(1)[0]
-    return width > 1 and count > 1 and count / len(rows) > _MOST
+    return width > 1 and count > 1 and count / len(rows) > _MAJORITY and not _is_padded(rows)
+
+
+def _is_padded(rows: Rows) -> bool:
+    """Fixed-width lines, each with a name such as `LEE, ANN`: of one length, with the comma in no one place."""
+    lines = [",".join(row) for row in rows]
+    has_one_length = len(set(map(len, lines))) == 1 and any("  " in line for line in lines)
+    return has_one_length and len({len(row[0]) for row in rows}) > 1
 
 
 def _plain_config(rows: Rows) -> dict[str, Any]:
@@ -101,21 +109,33 @@ def _share_split(rows: Rows) -> float:
 
 
 def _header(rows: Rows) -> list[str] | None:
-    """The names in the first row that is no title. None if it is the very first, and holds a number or a date."""
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    first = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if not _is_title(row, width)), 0)
-    names = [cell.strip() for cell in rows[first]]
-    if not first and any(map(_NO_NAME.fullmatch, names)):
+    """The names in the first row that is no title. None if that row is data."""
+    # Titles may outnumber the rows of a short table, but they come first.
+    width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
+    columns = max(len(_without_empty_end(row)) for row in rows if len(row) == width)
+    names = _without_empty_end(next((row for row in rows[:_MOST_TITLE_ROWS] if not _is_title(row, columns)), rows[0]))
+    values = list(filter(_VALUE.fullmatch, names))
+    if values and not (len(values) > 1 and _are_years_in_turn(values)):
         return None
-    while not names[-1]:
-        names.pop()
     return [name or f"col_{position}" for position, name in enumerate(names)]
 
 
-def _is_title(row: list[str], width: int) -> bool:
-    """One cell of text. A spreadsheet pads it to the table's width, so in two columns it may be a header."""
+def _without_empty_end(row: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _are_years_in_turn(values: list[str]) -> bool:
+    return all(map(_YEAR.fullmatch, values)) and all(abs(int(one) - int(other)) == 1 for one, other in pairwise(values))
+
+
+def _is_title(row: list[str], columns: int) -> bool:
+    """A line of text, or a label and its value. A spreadsheet pads it, so in two columns it may be a header."""
     filled = [cell.strip() for cell in row if cell.strip()]
-    return len(filled) == 1 and not _NO_NAME.fullmatch(filled[0]) and (len(row) < width or width > 2)
+    is_narrow = len(row) < columns or (columns > 2 and 2 * len(filled) <= columns)
+    return len(filled) <= 2 and is_narrow and not _VALUE.fullmatch(filled[0])
 
 
 def _row_kinds(rows: Iterable[list[str]]) -> dict[str, RowKind]:

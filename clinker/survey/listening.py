@@ -48,7 +48,8 @@ class Listener:
                 if type(record) is BadRecord:
                     self.reject(level, position, *record)
             self.records += len(batch)
-            self.tables[BODY](level, [record for record in batch if type(record) is not BadRecord], ())
+            sound: list[Any] = [record for record in batch if type(record) is not BadRecord]
+            self.tables[BODY](level, sound, ())
 
     def found(self, fault: Fault) -> None:
         self.faults[fault.code] += 1

@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from clinker.diagnostics import DataError
+from clinker.formats.nested.dotted import TEXT
+from clinker.formats.nested.flattening import Element
 from clinker.formats.nested.limits import NestedOptions
 from clinker.formats.nested.utf8 import Utf8File
 from clinker.formats.reading import Input
@@ -44,7 +46,7 @@ class Outline:
         return max(lengths, key=lengths.__getitem__, default=())
 
     def _lists(self, value: Any, steps: Steps) -> Iterator[tuple[Steps, int]]:
-        if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        if isinstance(value, list) and all(map(is_object, value)):
             yield steps, len(value) + self._dropped[steps]
         elif isinstance(value, dict) and len(steps) < _DEEPEST_PATH:
             for name, part in value.items():
@@ -86,7 +88,7 @@ class Outline:
         events.skip(event)
         are_objects = [type(item) is dict for item in event[1]] if event[0] == RUN else [event[0] == OBJECT]
         kept = are_objects[: _REPEATS_KEPT - len(into)]
-        into += ({} if is_object else None for is_object in kept)
+        into += ({} if each else None for each in kept)
         self._dropped[steps] += len(are_objects) - len(kept)
 
     def _read_xml(self, file: Utf8File) -> None:
@@ -115,6 +117,11 @@ class Outline:
                 node.remove(child)
                 if len(steps) < _DEEPEST_PATH and seen[name] > _REPEATS_KEPT:
                     self._dropped[*steps, name] += 1
+
+
+def is_object(item: Any) -> bool:
+    """An XML element with text of its own is a value, whatever attributes it has."""
+    return isinstance(item, dict) and not (type(item) is Element and TEXT in item)
 
 
 def describe_nested(source: Input, facts: FileFacts, encoding: str | None) -> None:

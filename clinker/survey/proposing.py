@@ -1,43 +1,18 @@
-"""Writing a first pipeline for some files: a source for each kind, and an output for each of its tables."""
+"""`clinker init`: survey some files, draft a pipeline for them, and write it."""
 
 import os
 import posixpath
-import re
-from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
 from clinker.diagnostics import ConfigError, ResourceError
 from clinker.exec.runner import RunOptions
-from clinker.formats.nested.dotted import TEXT
-from clinker.storage.globs import compile_glob, has_magic
 from clinker.storage.remote import is_url
-from clinker.survey.columns import Choice
+from clinker.survey.drafting import Drafter, SourceSummary
 from clinker.survey.examining import Examiner
-from clinker.survey.findings import SEGMENTED
-from clinker.survey.grouping import Group, Grouper, matchers_for
-from clinker.survey.running import files_of, input_of, literal_glob, survey
-from clinker.survey.schemas import propose
-from clinker.survey.yaml_text import Inline, Noted, Remark, free_name, identifier, lines_of
-
-_FILES_SAMPLED = 25
-_OPENING = """\
-# Written by `clinker init`, and yours to edit. Paths start at this file's folder.
-# `clinker check` lists each table's columns, and `clinker run` fills the tables.
-
-"""
-_TABLES_NOTE = "One file for each table. For a warehouse, write `type: parquet` and leave out `join_values`."
-
-
-class SourceSummary(Struct):
-    name: str
-    format: str
-    files: int
-    tables: list[str]
+from clinker.survey.grouping import Grouper
+from clinker.survey.running import survey
 
 
 class Proposal(Struct):
@@ -47,15 +22,6 @@ class Proposal(Struct):
     output_folder: str
     left_out: list[str]
     faulty_files: int
-
-
-class _Table(Struct):
-    name: str
-    source: str
-    input: str
-    lists: list[str] = []
-    columns: dict[str, Choice] = {}
-    unfilled: list[str] = []
 
 
 def initialise(patterns: list[str], pipeline: Path, options: RunOptions) -> Proposal:
@@ -70,8 +36,10 @@ def initialise(patterns: list[str], pipeline: Path, options: RunOptions) -> Prop
     grouper = Grouper()
     survey(patterns, Examiner(), options, grouper.take)
     if not (groups := grouper.groups()):
-        raise ConfigError("E216", "none of the files holds anything that clinker reads", "`clinker inspect` tells why")
-    drafter = _Drafter(patterns, pipeline.name, options.base, groups)
+        fault = grouper.first_fault
+        reason = "; ".join(filter(None, (fault.message, fault.help))) if fault else "they are empty"
+        raise ConfigError("E216", "none of the files holds anything that clinker reads", reason)
+    drafter = Drafter(patterns, pipeline.name, options.base, groups)
     _create(pipeline.parent, drafter.texts)
     sources = list(drafter.summaries.values())
     return Proposal(drafter.texts, sources, drafter.folder, grouper.left_out, grouper.faulty_files)
@@ -96,151 +64,3 @@ def _create(folder: Path, texts: dict[str, str]) -> None:
         for path in made:
             path.unlink()
         raise ResourceError("E430", f"cannot write {error.filename or folder}: {error.strerror}") from None
-
-
-class _Drafter:
-    def __init__(self, patterns: list[str], name: str, base: Path, groups: list[Group]) -> None:
-        self.base, self.has_several = base, len(groups) > 1
-        self.files = files_of(patterns, base)
-        self.present = {*os.listdir(base), name}
-        # A run replaces its outputs, so they go where nothing is yet.
-        self.folder = free_name("out", self.present)
-        self.texts: dict[str, str] = {}
-        self.names: set[str] = set()
-        self.stems = {"dead_letters"}
-        self.tables: list[_Table] = []
-        self.summaries: dict[str, SourceSummary] = {}
-        matchers = matchers_for(groups, patterns, [file.name for file in self.files], base)
-        maps = [self._copy_map(group) for group in groups]
-        self.own_files = [name, *self.texts]
-        nodes = [node for each in zip(groups, matchers, maps, strict=True) for node in self._source(*each)]
-        outputs = [self._output(table) for table in self.tables]
-        dead_letters = {"dlq": {"path": Noted(f"{self.folder}/dead_letters.csv", "what was set aside, and why")}}
-        parts = {"error_handling": dead_letters}, {"nodes": [*nodes, Remark(outputs[0], _TABLES_NOTE), *outputs[1:]]}
-        self.texts[name] = _OPENING + "\n".join("".join(f"{line}\n" for line in lines_of(part)) for part in parts)
-
-    def _claim(self, wanted: str) -> str:
-        """Some file systems ignore case, and outputs are named after their nodes."""
-        self.names.add(name := free_name(wanted.lower(), self.names))
-        return name
-
-    def _copy_map(self, group: Group) -> str | None:
-        if group.loop_map is None:
-            return None
-        text = group.loop_map.text
-        if group.has_lookalikes and (guides := group.guides()):
-            text = re.sub(r"(?m)^ST\[\w+\]", rf"\g<0>[03={'|'.join(guides)}]", text)
-        taken = {name.removesuffix(".loops.yaml") for name in (*self.present, *self.texts) if ".loops." in name}
-        same = (name for name, other in self.texts.items() if other == text)
-        name = next(same, None) or f"{free_name(group.loop_map.name, taken)}.loops.yaml"
-        self.texts[name] = text
-        return name
-
-    def _source(self, group: Group, matcher: dict[str, Any], loops: str | None) -> list[Any]:
-        name = self._claim(self._source_name(group))
-        config = {"type": group.format, **self._without_own_files(matcher)}
-        after: list[Any] = []
-        if group.loop_map:
-            remark = f"{group.format.upper()} {group.loop_map.name.upper()} messages."
-            config |= {**group.config, "loops": Noted(loops, "the tables, and where each column comes from")}
-            tables = [_Table(table, name, f"{name}.{table}", lists) for table, lists in group.loop_map.tables.items()]
-        elif group.format in SEGMENTED:
-            remark = "No ready loop map fits these messages, so each segment of their files is a row."
-            config |= group.config
-            after = [_with_file_name(self._claim(f"{name}_rows"), name)]
-            tables = [_Table("segments", name, after[0]["name"])]
-        else:
-            remark, tables = self._describe_records(group, name, config)
-        if encoding := config.get("options", {}).get("encoding"):
-            guess = Noted(encoding, "a guess: these files are not in the encoding that they imply")
-            config["options"] = {**config["options"], "encoding": guess}
-        unit = "interchange or message" if group.format in SEGMENTED else "file"
-        config["dlq_granularity"] = Noted("grain", f"a fault sets its whole {unit} aside, and the run goes on")
-        self.tables += tables
-        self.summaries[name] = SourceSummary(name, group.format, len(group.files), [])
-        return [Remark({"type": "source", "name": name, "config": config}, remark), *after]
-
-    def _describe_records(self, group: Group, name: str, config: dict[str, Any]) -> tuple[str, list[_Table]]:
-        if group.format == "fixed_width":
-            config |= {**group.config, "schema": list(map(Inline, group.config["schema"]))}
-            return "Text with no delimiter. Replace `line` with the columns of its layout.", [
-                _Table("lines", name, name)
-            ]
-        names = set(group.files[:: -(-len(group.files) // _FILES_SAMPLED)])
-        proposed = propose(group.format, group.config, [input_of(file) for file in self.files if file.name in names])
-        config |= proposed.config
-        tables = [
-            _Table(port or name, name, f"{name}.{port}" if port else name, columns=columns)
-            for port, columns in proposed.ports.items()
-        ]
-        tables[0].unfilled = proposed.unfilled
-        return "The types come from a sample. Digits stay text unless they are plainly a quantity.", tables
-
-    def _source_name(self, group: Group) -> str:
-        name, encoding = _kind_name(group), group.config.get("options", {}).get("encoding")
-        return identifier(f"{name}_{encoding}", "") if encoding and self.has_several else name
-
-    def _without_own_files(self, matcher: dict[str, Any]) -> dict[str, Any]:
-        """A glob must not take the pipeline, or what a run writes, for input."""
-        paths, excluded = matcher["paths"], matcher.get("exclude", [])
-        globs = list(filter(has_magic, paths))
-        excluded += (literal_glob(own) for own in self.own_files if self._matches(globs, own))
-        # Rejected documents are copied deep into the folder, under their own names.
-        deep = [glob[: glob.index("**") + 2] for glob in globs if "**" in glob]
-        if any(self._matches(globs + deep, f"{self.folder}/x.{ending}") for ending in ("csv", "ndjson")):
-            excluded.append(f"{self.folder}/**")
-            if any(glob.startswith(("/", "../")) for glob in globs):
-                excluded.append(f"**/{literal_glob(self.base.resolve().name)}/{self.folder}/**")
-        chosen = {"path": paths[0]} if len(paths) == 1 else {"paths": paths}
-        return chosen | ({"exclude": excluded} if excluded else {})
-
-    def _matches(self, globs: list[str], name: str) -> bool:
-        base = self.base.as_posix()
-        for glob in globs:
-            with suppress(re.error):  # Then it was a file's own name.
-                whole = posixpath.normpath(posixpath.join(literal_glob(base), glob))
-                if compile_glob(whole).fullmatch(posixpath.normpath(f"{base}/{name}")):
-                    return True
-        return False
-
-    def _output(self, table: _Table) -> dict[str, Any]:
-        is_clear = table.name == table.source or not self.has_several
-        stem = free_name((table.name if is_clear else f"{table.source}_{table.name}").lower(), self.stems)
-        self.stems.add(stem)
-        self.summaries[table.source].tables.append(table.name)
-        config = _output_config(f"{self.folder}/{stem}", table)
-        name = self._claim(f"{stem}_out" if stem in self.names else stem)
-        shown = config if config.keys() & {"join_values", "mapping"} else Inline(config)
-        return {"type": "output", "name": name, "input": table.input, "config": shown}
-
-
-def _output_config(path: str, table: _Table) -> dict[str, Any]:
-    """CSV, unless a value may be too nested for a cell."""
-    if all(choice.type not in ("array", "map", "any") for choice in table.columns.values()):
-        joins = [Inline({"field": name, "on_conflict": "escape"}) for name in table.lists]
-        more = {"join_values": joins, "exclude": table.unfilled}
-        return {"type": "csv", "path": f"{path}.csv"} | {key: value for key, value in more.items() if value}
-    renamed = [Inline({new: name}) for name in table.columns if (new := _json_name(name, table.columns)) != name]
-    config = {"type": "json", "path": f"{path}.ndjson", "options": Inline({"format": "ndjson"})}
-    return config | ({"mapping": renamed} if renamed else {})
-
-
-def _json_name(name: str, names: Iterable[str]) -> str:
-    """JSON output nests by dots, so `amount` cannot stand beside `amount.@currency`."""
-    has_parts = any(other.startswith(f"{name}.") for other in names)
-    return name.replace("\\", "\\\\") + f".{TEXT}" * has_parts
-
-
-def _kind_name(group: Group) -> str:
-    if group.loop_map:
-        return f"{group.format}_{group.loop_map.name}"
-    if group.format in (*SEGMENTED, "fixed_width"):
-        return "text" if group.format == "fixed_width" else group.format
-    stems = Counter(posixpath.basename(name).partition(".")[0].rstrip("0123456789-_ ") for name in group.files)
-    stem, count = stems.most_common(1)[0]
-    return identifier(stem if count == len(group.files) and stem else "records", "records")
-
-
-def _with_file_name(name: str, source: str) -> dict[str, Any]:
-    cxl = "emit source_file = $source.file"
-    return {"type": "transform", "name": name, "input": source, "config": Inline({"cxl": cxl})}

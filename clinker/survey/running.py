@@ -1,7 +1,6 @@
 """Examining many files on the engine's own workers: a pipeline of one source, whose records are the findings."""
 
 import os
-import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -17,16 +16,13 @@ from clinker.formats.settings import ReadSettings
 from clinker.plan.overrides import Overrides
 from clinker.plan.planner import make_plan
 from clinker.storage.finding import FileMatcher, find_files
+from clinker.storage.globs import literal_glob
 from clinker.storage.opening import InputFile, ignore_reads, open_input
 from clinker.survey.examining import Examiner
 from clinker.survey.findings import Finding, Take
 from clinker.values import Type
 
 _SOURCE = "files"
-
-
-def literal_glob(name: str) -> str:
-    return re.sub(r"[*?\[]", r"[\g<0>]", name)
 
 
 def patterns_for(arguments: Iterable[str]) -> list[str]:

@@ -17,7 +17,7 @@ from clinker.formats.text import TextFile
 from clinker.survey.columns import Choice, choose_type, look_of
 from clinker.survey.layouts import all_rows
 from clinker.survey.listening import Listener
-from clinker.survey.outlines import Outline
+from clinker.survey.outlines import Outline, is_object
 from clinker.survey.sources import reader_of
 from clinker.survey.yaml_text import Inline, Noted, free_name, identifier
 
@@ -73,10 +73,8 @@ def propose(format_name: str, config: Mapping[str, Any], sources: Sequence[Input
         for record in _first_records(format_name, config, source):
             names = (column["name"] for column in config.get("schema", ()))
             body.add(_flattened(record) if isinstance(record, dict) else zip(names, record, strict=False))
-    if not body.looks:
-        return Proposed(dict(config), {"": {}})
     sections = _nested_sections(format_name, config.get("options", {}), sources)
-    keys = {**config, "schema": body.columns()}
+    keys = {**config, "schema": body.columns()} if body.looks else dict(config)
     return _with_sections(keys, body, sections, "xml_path" if format_name == "xml" else "json_pointer")
 
 
@@ -145,17 +143,12 @@ def _nested_sections(
             if not isinstance(value, dict):
                 break
             beside = {name: part for name, part in value.items() if name != path[depth]}
-            objects = {name: part for name, part in beside.items() if _is_object(part)}
+            objects = {name: part for name, part in beside.items() if part and is_object(part)}
             add(path[:depth], type(value)((name, part) for name, part in beside.items() if name not in objects))
             for name, part in objects.items():
                 add([*path[:depth], name], part)
             value = value.get(path[depth])
     return sections
-
-
-def _is_object(value: Any) -> bool:
-    """An XML element with text of its own is a value, whatever attributes it has."""
-    return isinstance(value, dict) and bool(value) and not (type(value) is Element and TEXT in value)
 
 
 def _tagged(config: Mapping[str, Any], sources: Sequence[Input]) -> Proposed:

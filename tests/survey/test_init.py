@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from clinker.diagnostics import ConfigError
 from clinker.exec.runner import RunOptions
 from clinker.survey.columns import choose_type, look_of
 from clinker.survey.proposing import initialise
@@ -168,3 +169,39 @@ def test_xml_repeats_become_arrays_and_a_lone_record_is_still_found(init_and_run
 def test_other_text_comes_through_as_lines(init_and_run, tmp_path):
     init_and_run({"in/a.dat": "0001ANN   12\n0002BOB   13\n"})
     assert column(tmp_path / "out/lines.csv", "line") == ["0001ANN   12", "0002BOB   13"]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("Account,12\nPeriod,May\n\nday,account,fee,x\n1,a,2,b\n", {"day": "1", "account": "a", "fee": "2", "x": "b"}),
+        ("Account,12,,\nday,account,fee,x\n1,a,2,b\n", {"day": "1", "account": "a", "fee": "2", "x": "b"}),
+        ("region,2030,2031\nN,1,2\nS,3,4\n", {"region": "N", "2030": "1", "2031": "2"}),
+        ("7;1,50;b\n8;2,50;d\n", {"col_0": "7", "col_1": "1,50", "col_2": "b"}),
+        ("Name, first;fee;town\nLee, A;1;x\n", {"Name, first": "Lee, A", "fee": "1", "town": "x"}),
+    ],
+)
+def test_the_header_and_the_delimiter_are_found(init_and_run, tmp_path, text, first):
+    init_and_run({"in/a.csv": text})
+    assert csv_rows(tmp_path / "out/a.csv")[0] == first
+
+
+def test_a_comma_in_every_fixed_width_line_is_no_delimiter(init_and_run, tmp_path):
+    lines = ["0001LEE, ANN    12", "0002SMITH, BOB  13"]
+    init_and_run({"in/a.txt": "\n".join(lines)})
+    assert column(tmp_path / "out/lines.csv", "line") == lines
+
+
+def test_what_stands_beside_an_empty_list_is_kept(init_and_run, tmp_path):
+    init_and_run({"in/a.json": '{"id": "7", "tags": []}'})
+    assert csv_rows(tmp_path / "out/document.csv") == [{"id": "7"}]
+
+
+def test_elements_with_text_of_their_own_are_not_taken_for_records(init_and_run, tmp_path):
+    init_and_run({"in/a.xml": '<r><p unit="EUR">1.5</p><p unit="USD">2.5</p></r>'})
+    assert json.loads((tmp_path / "out/a.ndjson").read_text())["p"][1] == {"@unit": "USD", "#text": "2.5"}
+
+
+def test_a_file_that_cannot_be_read_is_explained(init_and_run):
+    with pytest.raises(ConfigError, match="UTF-16 with no byte order mark"):
+        init_and_run({"in/a.csv": "id,name\n1,a\n".encode("utf-16-le")})
