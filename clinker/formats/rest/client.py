@@ -12,7 +12,7 @@ from urllib.parse import urljoin, urlsplit
 
 from msgspec import Struct
 
-from clinker.formats.rest.settings import Transport
+from clinker.formats.rest.settings import Transport, origin_of
 
 if TYPE_CHECKING:
     import urllib3
@@ -21,8 +21,6 @@ MOST_BODY_BYTES = 64 << 20
 MOST_REDIRECTS = 10
 FIRST_DELAY, LONGEST_DELAY = 0.25, 30.0
 LONGEST_RETRY_AFTER = 600.0
-
-_PORTS = {"http": 80, "https": 443}
 
 
 class PullError(Exception):
@@ -38,15 +36,6 @@ class Page(Struct):
     url: str
     body: bytes
     links: list[str]
-
-
-def origin_of(url: str) -> tuple[str, str, int] | None:
-    """None for a URL that we will not ask for."""
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.scheme in _PORTS and parts.hostname and "@" not in parts.netloc and "\\" not in parts.netloc:
-            return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
-    return None
 
 
 class Client:

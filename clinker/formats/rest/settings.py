@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from msgspec import Meta, field
 
@@ -10,6 +12,7 @@ from clinker.model import Model
 
 Count = Annotated[int, Meta(ge=1)]
 
+_PORTS = {"http": 80, "https": 443}
 _HEADER_NAME = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
 _HEADER_VALUE = r"[!-~](?:[ \t!-~]*)"
 
@@ -67,7 +70,7 @@ def transport_faults(transport: Transport) -> Iterator[str]:
     auth, pointer = transport.auth, transport.pagination.next_token_pointer
     for model in (transport, auth, transport.pagination):
         yield from _key_faults(model)
-    if transport.url is not None and not _is_sound_url(transport.url):
+    if transport.url is not None and (origin_of(transport.url) is None or "#" in transport.url):
         yield "`url` must be an absolute http or https URL, with no user, password or `#` fragment"
     if auth.name is not None and not re.fullmatch(_HEADER_NAME, auth.name):
         yield "`auth.name` is not a valid header name"
@@ -88,7 +91,10 @@ def _key_faults(model: Model) -> Iterator[str]:
             yield f"`{tag}: {choice}` has no key `{key}`"
 
 
-def _is_sound_url(url: str) -> bool:
-    from clinker.formats.rest.client import origin_of
-
-    return origin_of(url) is not None and "#" not in url
+def origin_of(url: str) -> tuple[str, str, int] | None:
+    """None for a URL that we will not ask for."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in _PORTS and parts.hostname and "@" not in parts.netloc and "\\" not in parts.netloc:
+            return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
+    return None
