@@ -2,11 +2,20 @@
 
 from clinker.diagnostics import Report, did_you_mean
 from clinker.documents import Level, Section
+from clinker.formats.reading import SectionShape
 from clinker.formats.settings import Framing, WriteSettings
 from clinker.formats.writing import Arriving
 
 # Sections by name, in the order that they are written.
 Sections = dict[str, Section]
+
+
+class FooterShape(SectionShape, frozen=True):
+    """A section that an Envelope's `footer` made. Any other fields are those of its `header`."""
+
+    footer: frozenset[str] = frozenset()
+    # Whether a `concat` has since joined the documents that the footer tells of.
+    is_stale: bool = False
 
 
 class Framer:
@@ -26,6 +35,9 @@ class Framer:
             elif name in self.arriving.inner:
                 message = f"output '{self.name}': `{name}` belongs to a group or set, not to a whole document"
                 report.add("E346", message, name, "emit its fields as columns, or name a section of the interchange")
+            elif name == framing.footer_from_doc and self._is_stale(name):
+                message = f"output '{self.name}': the footer `{name}` tells of one document, so it is not written"
+                report.add("W346", message, name, "make it in the Envelope that has `strategy: concat`")
         has_footer = framing.footer_from_doc or (self.by_default and self.arriving.footer)
         if framing.footer_record_count_field and not has_footer:
             message = f"output '{self.name}': `footer_record_count_field` has no footer to join"
@@ -43,19 +55,34 @@ class Framer:
     def header(self, level: Level) -> Sections:
         frame = level.frame
         if not self.by_default:
-            return self._named(level, self.framing.header_from_doc, frame.header if frame else {})
+            return self._named(level, self.framing.header_from_doc, frame.header if frame else {}, as_footer=False)
         if frame and frame.header:
             return frame.header
         name = self.arriving.first_sections.get(level.place.source)
-        return {} if frame and name in frame.made else self._named(level, name, {})
+        return {} if frame and name in frame.made else self._named(level, name, {}, as_footer=False)
 
     def footer(self, level: Level, records: int) -> Sections:
         made = level.frame.footer if level.frame else {}
-        footer = made if self.by_default else self._named(level, self.framing.footer_from_doc, made)
+        footer = made if self.by_default else self._named(level, self.framing.footer_from_doc, made, as_footer=True)
         count = self.framing.footer_record_count_field
         return {**footer, "": {str(count): records}} if footer and count else footer
 
-    @staticmethod
-    def _named(level: Level, name: str | None, made: Sections) -> Sections:
-        section = made.get(name or "", level.visible_sections().get(name or ""))
-        return {} if section is None else {str(name): section}
+    def _named(self, level: Level, name: str | None, nearest: Sections, as_footer: bool) -> Sections:
+        """`nearest` is the header or footer of the nearest Envelope. An earlier one's section may hold both."""
+        if name in nearest:
+            return {name: nearest[name]}
+        section = level.visible_sections().get(name or "")
+        if name is None or section is None:
+            return {}
+        shape = self.arriving.sections.get(name)
+        if isinstance(shape, FooterShape) and level.frame and name in level.frame.made:
+            if as_footer and shape.is_stale:
+                return {}
+            section = {
+                field: value for field, value in section.items() if (field in shape.footer) == as_footer
+            } or section
+        return {name: section}
+
+    def _is_stale(self, name: str | None) -> bool:
+        shape = self.arriving.sections.get(name or "")
+        return isinstance(shape, FooterShape) and shape.is_stale

@@ -68,13 +68,61 @@ def test_after_concat_segments_only_go_under_the_msh_of_their_own_sender(tmp_pat
         written(tmp_path, ONE + TWO.replace("LAB", "OTHER"), ONLY_RESULTS, joined)
 
 
-def test_only_a_changed_value_loses_its_escapes(tmp_path):
+READDRESSED = {**envelope(header={"transaction_set": {"f04": '"TO " + $doc.transaction_set.f09'}}), "name": "each"}
+BATCHED = envelope(strategy="concat", header={"batch": {"f02": '"ALL"'}})
+
+
+@pytest.mark.parametrize("shard_bytes", [None, 1])
+@pytest.mark.parametrize("later", [[], [{**envelope(footer={"totals": {"n": "count()"}}), "name": "later"}]])
+def test_each_message_of_a_new_batch_keeps_what_was_set_in_its_msh(tmp_path, shard_bytes, later):
+    messages = [text.replace("WARD|", f"WARD|TO M{n}") for n, text in enumerate((ONE, TWO, THREE), 1)]
+    output = written(tmp_path, ONE + TWO + THREE, READDRESSED, BATCHED, *later, shard_bytes=shard_bytes)
+    assert output == f"BHS|^~\\&|ALL\r{''.join(messages)}BTS|3\r"
+
+
+@pytest.mark.parametrize(("nodes", "output"), [([ONLY_RESULTS], {}), ([], {"sort_order": ["set_ref"]})])
+def test_messages_that_lose_what_was_set_in_their_msh_are_refused(tmp_path, nodes, output):
+    with pytest.raises(ClinkerError, match=r"E350.*MSH-5 differ: 'TO M1'"):
+        written(tmp_path, ONE + TWO, *nodes, READDRESSED, BATCHED, **output)
+
+
+def test_a_sort_puts_no_segment_under_the_msh_of_another_sender(tmp_path):
+    other = TWO.replace("LAB", "OTHER")
+    assert written(tmp_path, other + ONE, BATCHED, sort_order=["set_ref"]) == f"BHS|^~\\&|ALL\r{ONE}{other}BTS|2\r"
+    with pytest.raises(ClinkerError, match=r"E350.*MSH-3"):
+        written(tmp_path, other + ONE, BATCHED, sort_order=["seg_id"])
+
+
+def test_messages_that_become_one_by_accident_get_a_warning(tmp_path):
+    nodes = [
+        source("hl7"),
+        {**ONLY_RESULTS, "input": "feed"},
+        {**BATCHED, "body": "changed"},
+        {"type": "output", "name": "out", "input": "framed", "config": {"type": "hl7", "path": "out"}},
+    ]
+    (warning,) = run_here(tmp_path, {"nodes": nodes}, {"input": ONE + TWO}).warnings
+    assert "several messages under one MSH" in warning
+
+
+def test_a_changed_value_is_escaped_afresh(tmp_path):
     data = lines(msh(1), r"NTE|a\S\b 2\3 \X41\|one\.br\two\S\|")
     change = transform(
         'emit f02 = if seg_id == "NTE" then f02 + "|\\n" else f02\nemit f20 = if seg_id == "NTE" then f01'
     )
     kept = r"a\S\b 2\3 \X41\ "[:-1]
-    assert written(tmp_path, data, change) == lines(msh(1), f"NTE|{kept}|one\\.br\\two^\\F\\\\X0A\\{'|' * 18}{kept}")
+    assert written(tmp_path, data, change) == lines(
+        msh(1), f"NTE|{kept}|one\\.br\\two\\S\\\\F\\\\X0A\\{'|' * 18}{kept}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [("f01.upper()", r"10\S\9/L^SMITH \T\ CO~X"), ('"a^b^c&d~e"', "a^b^c&d~e"), ("f01 + '^'", "10^9/l^Smith & Co~x^")],
+)
+def test_separators_that_were_data_stay_so_in_another_case(tmp_path, change, field):
+    data = lines(msh(1), r"NTE|10\S\9/l^Smith \T\ Co~x")
+    output = written(tmp_path, data, transform(f'filter seg_id == "NTE"\nemit f01 = {change}'))
+    assert output == lines(msh(1), f"NTE|{field}")
 
 
 def test_escapes_survive_a_projection(tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 from hl7_swift.messages import envelope, records, rewritten, run_chain, source, transform
+from support import run_here
 
 from clinker import ClinkerError
 
@@ -8,6 +9,7 @@ ACK = "{1:F21BANKGB2LAXXX0000000001}{4:{177:3103040915}{451:0}}"
 TEXTS = [f":20:REF{n}\r\n:86:Zoë at 09\r\n:15 {{x}}\r\n-ish\r\n:62F:\r\n" for n in range(4)]
 MESSAGES = [f"{HEAD}{{4:\r\n{text}-}}" for text in TEXTS]
 CLEAN = "".join(MESSAGES)
+JOINED = envelope(strategy="concat", header={"user_header": {"body": '"{108:ALL}"'}})
 
 SAVED_OTHERWISE = {
     "lf": CLEAN.replace("\r\n", "\n"),
@@ -112,11 +114,51 @@ def test_literals_beat_sections_which_beat_the_wire(tmp_path):
 
 
 def test_concat_never_joins_the_messages_of_two_senders(tmp_path):
-    joined = envelope(strategy="concat", header={"user_header": {"body": '"{108:ALL}"'}})
-    output = rewritten(tmp_path, "swift", MESSAGES[0] + MESSAGES[1].replace("0001}", "0002}"), joined)
+    output = rewritten(tmp_path, "swift", MESSAGES[0] + MESSAGES[1].replace("0001}", "0002}"), JOINED)
     assert output == f"{HEAD}{{3:{{108:ALL}}}}{{4:\r\n{TEXTS[0]}{TEXTS[1]}-}}"
     with pytest.raises(ClinkerError, match="E350"):
-        rewritten(tmp_path, "swift", MESSAGES[0] + MESSAGES[1].replace("GB2L", "FRPP"), joined)
+        rewritten(tmp_path, "swift", MESSAGES[0] + MESSAGES[1].replace("GB2L", "FRPP"), JOINED)
+
+
+@pytest.mark.parametrize(("flag", "kept"), [("", ""), ("{TNG:}", "{5:{TNG:}}")])
+def test_a_joined_message_has_no_checksum_or_acknowledgement_of_the_first(tmp_path, flag, kept):
+    data = "".join(f"{ACK}{MESSAGES[n]}{{5:{{MAC:{n}}}{{CHK:{n}}}{flag}}}{{S:{{MDG:{n}}}}}" for n in (0, 1))
+    expected = f"{HEAD}{{3:{{108:ALL}}}}{{4:\r\n{TEXTS[0]}{TEXTS[1]}-}}{kept}"
+    assert rewritten(tmp_path, "swift", data, JOINED) == expected
+
+
+def test_a_training_message_is_not_joined_to_a_live_one(tmp_path):
+    data = MESSAGES[0] + MESSAGES[1] + "{5:{CHK:1}{TNG:}}"
+    with pytest.raises(ClinkerError, match=r"E350.*blocks 5"):
+        rewritten(tmp_path, "swift", data, JOINED)
+    assert rewritten(tmp_path, "swift", data, JOINED, options={"trailer": "{TNG:}"}).endswith("-}{5:{TNG:}}")
+
+
+def test_a_stranger_is_found_after_any_number_of_sequence_numbers(tmp_path):
+    data = "".join(MESSAGES[0].replace("0001}", f"{n:04d}}}") for n in range(40)) + MESSAGES[1].replace("GB2L", "FRPP")
+    with pytest.raises(ClinkerError, match=r"E350.*FRPP"):
+        rewritten(tmp_path, "swift", data, JOINED)
+
+
+def test_blocks_that_were_changed_apart_are_not_joined(tmp_path):
+    change = {**envelope(header={"app_header": {"body": '"I103" + $source.file'}}), "name": "changed"}
+    with pytest.raises(ClinkerError, match=r"E350.*blocks 2.*I103a.*I103b"):
+        rewritten(tmp_path, "swift", {"a": MESSAGES[0], "b": MESSAGES[1]}, change, JOINED, reading={"path": "[ab]"})
+
+
+def test_an_envelope_gives_blocks_to_the_rows_of_a_csv_file(tmp_path):
+    nodes = [
+        source("csv"),
+        envelope(header={"basic_header": {"body": '"F01"'}}, footer={"trailer": {"body": "max(x)"}}),
+    ]
+    output = run_chain(tmp_path, "tag,value,x\n20,A,{TNG:}\n", nodes, {"type": "swift"})
+    assert output == b"{1:F01}{4:\r\n:20:A\r\n-}{5:{TNG:}}"
+
+
+def test_rows_without_a_value_column_get_a_warning(tmp_path):
+    output = {"type": "output", "name": "out", "input": "feed", "config": {"type": "swift", "path": "out"}}
+    (warning,) = run_here(tmp_path, {"nodes": [source("csv"), output]}, {"input": "tag,text\n20,A\n"}).warnings
+    assert "W421" in warning
 
 
 def from_csv(folder, row, **options):

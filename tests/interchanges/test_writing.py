@@ -173,6 +173,20 @@ def test_a_partners_own_repeated_control_number_is_kept(tmp_path):
     assert written(tmp_path, "x12", data) == data
 
 
+def test_a_new_control_number_is_not_repeated_by_a_later_set(tmp_path):
+    change = transform('emit set_ref = if set_ref == "0001" then "0002" else set_ref')
+    data = written(tmp_path, "x12", x12(1, ["CLM*A"], ["CLM*B"]), change)
+    assert [line[-5:-1] for line in data.splitlines() if line.startswith(b"ST")] == [b"0002", b"0001"]
+
+
+@pytest.mark.parametrize(("number", "count"), [("1,50", 1), ("150", 0)])
+def test_a_number_under_another_decimal_mark_gets_a_warning(number, count, tmp_path):
+    output = {"type": "edifact", "path": "out.edi", "options": {"write_una": False}}
+    data = edifact(f"MOA+9:{number}", "FTX+a,b", una="UNA:+,? '")
+    result = run_here(tmp_path, pipeline({"type": "edifact"}, output), {"in.edi": data})
+    assert ["decimal mark ','" in warning for warning in result.warnings] == [True] * count
+
+
 def test_a_literal_group_header_makes_one_group(tmp_path):
     second = "GS*HP*A*B*20310304*0915*2*X*005010~ST*835*0001~SE*2*0001~GE*1*2~IEA*2"
     lines = written(tmp_path, "x12", CLAIM.replace("IEA*1", second), options={"group_header": GS}).splitlines()
@@ -200,6 +214,19 @@ def test_changed_values_are_released_and_moved_ones_keep_their_escapes(tmp_path)
     change = transform('filter seg_id == "FTX"\nemit e03 = e01\nemit e01 = "it\'s:1"\nemit e02 = "1.50".to_decimal()')
     data = written(tmp_path, "edifact", edifact("FTX+9?:30", una="UNA:+,? '"), change)
     assert b"\nFTX+it?'s:1+1,50+9?:30'\n" in data
+
+
+@pytest.mark.parametrize(("change", "element"), [("e01.upper()", "AT 9?:30??:A?+B"), ('"x:y"', "x:y")])
+def test_separators_that_were_data_stay_so_in_another_case(change, element, tmp_path):
+    change = transform(f'filter seg_id == "FTX"\nemit e01 = {change}')
+    assert written(tmp_path, "edifact", edifact("FTX+at 9?:30??:a?+b"), change).decode() == edifact(f"FTX+{element}")
+
+
+@pytest.mark.parametrize(("cxl", "warned"), [('emit e02 = "0009"', ["`set_ref`"]), ('emit set_ref = "0009"', [])])
+def test_a_change_to_st02_that_would_be_lost_gets_a_warning(cxl, warned, tmp_path):
+    nodes = pipeline({"type": "x12"}, {"type": "x12", "path": "out.edi"}, transform(cxl))
+    found = run_here(tmp_path, nodes, {"in.edi": CLAIM}).warnings
+    assert [words in warning for words, warning in zip(warned, found, strict=True)] == [True] * len(warned)
 
 
 def test_without_its_una_an_interchange_takes_the_default_delimiters(tmp_path):

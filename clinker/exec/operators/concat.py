@@ -3,9 +3,8 @@
 The work on headers grows with the number of documents, and the footer's state is of a fixed size.
 """
 
-from collections import ChainMap, defaultdict
+from collections import ChainMap
 from hashlib import blake2b
-from itertools import zip_longest
 from typing import Any
 
 from msgspec import structs
@@ -19,12 +18,12 @@ from clinker.exec.operators.exchange import EventSender, received_events
 from clinker.exec.operators.reparent import Reparenter
 from clinker.exec.operators.rowwise import Passing
 from clinker.exec.operators.synthesize import Footer, synthesized
+from clinker.formats.edi.joining import JoinedHeaders
+from clinker.formats.edi.stamps import Stamps, disputes_of, layered, own_stamps, stamps_of, with_own_stamps
 from clinker.plan.model import NoteDocuments, Restamp, Settle
 from clinker.values import to_text
 
 _REMEMBERED = 10_000
-# Distinct values kept for each element of a wire header. One is too few: it may differ only in padding or delimiters.
-_VARIANTS = 16
 
 
 class Noter:
@@ -54,7 +53,7 @@ class Noter:
         shapes = self.spec.sections.get(document.place.source, {})
         declared = {name: around[name] for name, shape in shapes.items() if shape.declared and name in around}
         sections = {**declared, **document.sections}
-        likeness = repr((document.place.source, sections, document.header, document.frame))
+        likeness = repr((document.place.source, sections, document.header, document.dialect, document.frame))
         if likeness not in self.sent:
             if len(self.sent) >= _REMEMBERED:
                 self.sent.clear()
@@ -74,15 +73,13 @@ class Settler(Passing):
         super().__init__(downstream)
         self.task, self.spec, self.synthesis = task, spec, spec.notes.synthesis
         self.first: Level | None = None
-        self.wired: Level | None = None
         # The first two documents with distinct headers, and the digests of all such headers.
         self.examples: list[Level] = []
         self.digests: set[bytes] = set()
         # Each section as first seen, and the names of those that documents disagree on.
         self.sections: dict[str, tuple[Section, str]] = {}
         self.disputed: set[str] = set()
-        self.other_headers: list[tuple[str, list[str]]] = []
-        self.variants: defaultdict[int, set[str | None]] = defaultdict(set)
+        self.wire_headers = JoinedHeaders()
 
     def finish(self) -> None:
         footer = Footer(self.synthesis)
@@ -130,20 +127,11 @@ class Settler(Passing):
             text = repr((section, document.header) if is_partial else section)
             if self.sections.setdefault(name, (section, text))[1] != text:
                 self.disputed.add(name)
-        if document.header:
-            self.wired = self.wired or document
-            others = document.frame.other_headers if document.frame else []
-            for file, header in ((document.place.file, document.header), *others):
-                pairs = enumerate(zip_longest(header, self.wired.header or ()))
-                new = [(self.variants[position], one) for position, (one, other) in pairs if one != other]
-                if new := [(seen, one) for seen, one in new if one not in seen and len(seen) < _VARIANTS]:
-                    for seen, one in new:
-                        seen.add(one)
-                    self.other_headers.append((file, header))
+        self.wire_headers.add(document)
 
     def _consolidated(self) -> Level:
         sections = {name: section for name, (section, _) in self.sections.items() if name not in self.disputed}
-        frame = Frame(other_headers=self.other_headers)
+        frame = Frame()
         if headed := next(iter(self.examples), self.first):
             shapes = self.spec.notes.sections.get(headed.place.source, {})
             declared = [name for name, shape in shapes.items() if shape.declared][:1]
@@ -152,8 +140,7 @@ class Settler(Passing):
             frame.header = {name: own.header.get(name, sections[name]) for name in names if name in sections}
             frame.made = [name for name in own.made if name in sections]
         document = Level(DOCUMENT, self.first.place if self.first else NOWHERE, sections, frame=frame)
-        if self.wired:
-            document.header, document.dialect = self.wired.header, self.wired.dialect
+        self.wire_headers.give_to(document)
         return document
 
     def _conflict(self) -> DataError:
@@ -191,6 +178,15 @@ class Restamper(Reparenter):
     def __init__(self, task: TaskContext, spec: Restamp, downstream: Operator) -> None:
         super().__init__(downstream)
         ((_, self.document, _),) = received_events(task, spec.channel, whole=True)
+        # Where the documents' stamps differ, the rows take along those of the document that they came in.
+        self.is_disputed = bool(disputes_of(self.document))
+        self.stamps: Stamps = {}
+
+    def _with_stamps(self, level: Level) -> Level:
+        if not self.is_disputed:
+            return level
+        stamps = layered(own_stamps(level) or {}, self.stamps)
+        return structs.replace(level, dialect=with_own_stamps(level.dialect, stamps))
 
     def _begin(self) -> None:
         if not self.levels and self.document:
@@ -199,7 +195,12 @@ class Restamper(Reparenter):
     def open(self, level: Level) -> None:
         self._begin()
         if level.kind != DOCUMENT:
-            super().open(level)
+            super().open(self._with_stamps(level))
+        else:
+            self.stamps = stamps_of(level)
+
+    def push(self, level: Level, rows: list[Row]) -> None:
+        super().push(self._with_stamps(level), rows)
 
     def close(self, level: Level) -> None:
         if level.kind != DOCUMENT:

@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from clinker.documents import DOCUMENT, Frame, Level, Operator, Row, Section
+from clinker.formats.edi.stamps import own_stamps, stamped, with_own_stamps
 
 
 class Reparenter:
@@ -26,6 +27,8 @@ class Reparenter:
 
     def push(self, level: Level, rows: list[Row]) -> None:
         innermost = self.levels[-1]
+        if level.dialect and (stamps := own_stamps(level)) is not None:
+            innermost = structs.replace(innermost, dialect=with_own_stamps(innermost.dialect, stamps))
         self.downstream.push(
             innermost if innermost.place is level.place else structs.replace(innermost, place=level.place), rows
         )
@@ -47,4 +50,5 @@ def with_sections(document: Level, header: dict[str, Section], footer: dict[str,
         list({**dict.fromkeys(old.made), **made}),
         old.other_headers,
     )
-    return structs.replace(document, sections={**document.sections, **made}, frame=frame)
+    dialect = stamped(document, header, footer)
+    return structs.replace(document, sections={**document.sections, **made}, dialect=dialect, frame=frame)

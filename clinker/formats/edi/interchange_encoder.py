@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 from clinker.diagnostics import RecordError, shown
 from clinker.documents import DOCUMENT, GROUP, SET, Level, Row
 from clinker.formats.edi.control_numbers import ControlNumbers
+from clinker.formats.edi.encoding import FRAGMENT_BYTES, unmarked_bytes
 from clinker.formats.edi.envelopes import Tier
 from clinker.formats.edi.segment_columns import SegmentColumns
 from clinker.formats.edi.spelling import Delimiters, Speller
-from clinker.formats.edi.writer import FRAGMENT_BYTES, unmarked_bytes
+from clinker.formats.edi.stamps import disputes_of
+from clinker.formats.edi.writer import Overlay
 from clinker.formats.writing import Fragments
 from clinker.values import to_text
 
@@ -29,7 +31,8 @@ class _Envelope:
         # What the records call it, which is not its control number if that had to change.
         self.reference = to_text(reference) or control
         self.count = 0
-        self.numbers = ControlNumbers()
+        # The control numbers written inside it, and those that came unchanged from the partner.
+        self.numbers, self.partners_numbers = ControlNumbers(), ControlNumbers()
 
 
 class InterchangeEncoder:
@@ -46,6 +49,9 @@ class InterchangeEncoder:
         self.unwritten: set[int] = set()
         # Whether the open set began without its header's record, which a sort may have moved further down.
         self.awaits_header = False
+        # What is laid over the headers of groups and sets: throughout the document, and for the rows in hand.
+        self.document_overlays: dict[Tier, Overlay] = {}
+        self.overlays: dict[Tier, Overlay] = {}
         self.lines: list[str] = []
         self.encoded = bytearray()
 
@@ -81,6 +87,8 @@ class InterchangeEncoder:
     def _write_rows(self, level: Level, rows: list[Row]) -> None:
         if self.interchange is None and not self._open_interchange():
             raise self.writer.no_header()
+        if self.is_disputed:
+            self._take_overlays_of(level)
         speller, split, wire_slot = self._speller(level), self.columns.split, self.columns.wire_slot
         set_tag, binary_tags, lines = self.set_tier.header, self.writer.binary_tags, self.lines
         for row in rows:
@@ -105,8 +113,28 @@ class InterchangeEncoder:
                 self._write_binary(tag, values, speller)
             else:
                 lines.append(speller.segment(tag, values, None if wire_slot is None else row[wire_slot]))
+        if speller.foreign_number and any(map(speller.foreign_number.search, lines)):
+            self._warn_of_decimal_mark(speller)
         # Encoding now lets an error name this batch's file.
         self._encode_lines()
+
+    def _take_overlays_of(self, level: Level) -> None:
+        """Rows that `concat` joined never share a group or set whose header they had each changed in their own way."""
+        writer = self.writer
+        overlays = {
+            tier: writer.overlay_of_rows(self.document, level, tier.header, overlay)
+            for tier, overlay in self.document_overlays.items()
+        }
+        if overlays[self.group_tier] != self.overlays[self.group_tier] and writer.group_header is None:
+            self._close_group()
+        elif overlays[self.set_tier] != self.overlays[self.set_tier]:
+            self._close_set()
+        self.overlays = overlays
+
+    def _warn_of_decimal_mark(self, speller: Speller) -> None:
+        read, written = speller.source["decimal"], speller.target["decimal"]
+        message = f"{self.writer.label}: numbers keep the decimal mark {read!r}, but their interchange has {written!r}"
+        self.fragments.warn("W421", message, "replace it in a transform, in the elements that are numbers")
 
     def _speller(self, level: Level) -> Speller:
         return self.writer.speller(self.writer.own_dialect(level) or self.delimiters, self.delimiters)
@@ -119,7 +147,8 @@ class InterchangeEncoder:
         self.delimiters: Delimiters = opening[0]
         header, terminator = opening[1], self.delimiters["terminator"]
         self.line_end = terminator + "\n" * (writer.options.segment_newline and terminator != "\n")
-        self.overlays = {tier: writer.overlay(self.document, tier, self.fragments) for tier in writer.tiers[1:]}
+        self.overlays = {tier: writer.overlay(self.document, tier.header, self.fragments) for tier in writer.tiers[1:]}
+        self.document_overlays, self.is_disputed = self.overlays, bool(disputes_of(self.document))
         self.interchange = _Envelope(writer.tiers[0], [*header, *[""] * 6][writer.control_position(header)])
         self.is_grouped: bool | None = None
         if preamble := writer.preamble(self.delimiters):
@@ -158,7 +187,7 @@ class InterchangeEncoder:
         assert parent
         wire = writer.own_header(level, tier)
         values = [*writer.header_values(tier, wire, {}, writer.own_dialect(level)), "", ""][: max(3, len(wire))]
-        at = tier.type_position
+        at, read = tier.type_position, values[1:3]
         if own_values is not None:
             values[at] = values[at] or [tier.header, *own_values, "", ""][at]
             if len(own_values) > 2 or (3 in self.columns.given and any(values[3:])):
@@ -171,9 +200,19 @@ class InterchangeEncoder:
             hint = f"give the column `{writer.named_columns[2]}`, or `options.{writer.type_option}`"
             raise RecordError(f"the {tier.noun} has no type", hint=hint)
         self.set = self._open_inner(tier, parent, level, values, wire, reference)
+        if own_values is not None and own_values[:2] != read:
+            self._check_header_record(own_values, read, {at: values[at], tier.control or 0: self.set.reference})
         self.set.count = 2
         self.awaits_header = bool(wire) and own_values is None
         return self.set
+
+    def _check_header_record(self, own_values: Sequence[Any], read: list[Any], written: dict[int, Any]) -> None:
+        """A set's type and reference come from their own columns, so a change to these elements would be lost."""
+        tier, (_, reference, kind, *_) = self.set_tier, self.writer.named_columns
+        for position, (value, old) in enumerate(zip(own_values, read, strict=False), 1):
+            if to_text(value) not in ("", old, to_text(written[position])) and position not in self.overlays[tier]:
+                message = f"{self.writer.label} does not write `e{position:02d}` of {tier.header} records"
+                self.fragments.warn("W421", message, f"set `{reference if position == tier.control else kind}` instead")
 
     def _open_inner(
         self, tier: Tier, parent: _Envelope, level: Level, values: list[Any], wire: list[str], reference: Any
@@ -188,9 +227,9 @@ class InterchangeEncoder:
         header = speller.elements(values, wire)
         is_unchanged = tier.kind in self.unwritten and header[at : at + 1] == wire[at : at + 1]
         self.unwritten.discard(tier.kind)
-        if is_unchanged and self._is_native(level) and self.writer.group_header is None:
-            parent.numbers.add(header[at])  # A repeat that the partner sent is theirs to keep.
-        else:
+        is_partners = is_unchanged and self._is_native(level) and self.writer.group_header is None
+        # A repeat that the partner sent is theirs to keep.
+        if not is_partners or (parent.partners_numbers.add(header[at]) and not parent.numbers.add(header[at])):
             ordinal = str(parent.count).zfill(self.writer.reference_width if tier.kind == SET else 1)
             header[at] = parent.numbers.distinct(header[at] or ordinal)
         self.lines.append(speller.separator.join(header))

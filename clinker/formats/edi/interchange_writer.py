@@ -1,8 +1,4 @@
-"""Writing X12 and EDIFACT: what an output is, and which header each interchange gets.
-
-A header starts as the document's own, as it stood on the wire. Sections that an Envelope made are laid over it, and a
-literal option replaces it whole.
-"""
+"""Writing X12 and EDIFACT: what an output is, and which header each interchange gets."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -12,7 +8,7 @@ from clinker.diagnostics import RecordError, Report
 from clinker.documents import Level, Operator
 from clinker.formats.edi.envelopes import Tier
 from clinker.formats.edi.interchange_encoder import InterchangeEncoder
-from clinker.formats.edi.spelling import Delimiters, Speller, unreleased
+from clinker.formats.edi.spelling import Delimiters, Speller, marks_of, unreleased
 from clinker.formats.edi.writer import EdiWriteOptions, EdiWriter
 from clinker.formats.settings import WriteSettings
 from clinker.formats.writing import Arriving, Fragments, Layout
@@ -46,8 +42,8 @@ class InterchangeWriter(EdiWriter):
     def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
         super().__init__(settings, layout, arriving, report)
         self._spellers: dict[tuple[Any, ...], Speller] = {}
-        self.check_sections(["interchange_from_doc"], [tier.header for tier in self.tiers], report)
         if self.options.interchange is not None:
+            self.named.clear()
             try:
                 self._literal_opening()
             except RecordError as error:
@@ -65,10 +61,6 @@ class InterchangeWriter(EdiWriter):
     def wire_form(self, header: list[Any], position: int, value: Any, delimiters: Delimiters | None) -> Any:
         """A section's value in the form that this element of a header takes, where that is not its plain text."""
 
-    @abstractmethod
-    def identity(self, header: list[str]) -> Mapping[int, str]:
-        """The elements of a wire header that say whose interchange it is, in a form that can be compared."""
-
     def control_position(self, header: list[str]) -> int:
         return self.tiers[0].control or 0
 
@@ -76,15 +68,11 @@ class InterchangeWriter(EdiWriter):
         """What comes before an interchange's header, without its terminator."""
         return ""
 
-    def sections_read(self) -> list[str]:
-        name = self.options.interchange_from_doc
-        return [name] if name and self.options.interchange is None else []
-
     def encoder(self, fragments: Fragments) -> Operator:
         return InterchangeEncoder(self, fragments)
 
     def speller(self, source: Delimiters, target: Delimiters) -> Speller:
-        key = (*source.values(), *target.values())
+        key = marks_of(source), marks_of(target)
         if key not in self._spellers:
             self._spellers[key] = Speller(source, target)
         return self._spellers[key]
@@ -92,14 +80,6 @@ class InterchangeWriter(EdiWriter):
     def own_header(self, level: Level | None, tier: Tier) -> list[str]:
         """The wire header of a level that was read as this tier; else nothing."""
         return (level.header or []) if level and level.kind == tier.kind and self.own_dialect(level) else []
-
-    def overlay(self, document: Level, tier: Tier, fragments: Fragments) -> dict[int, Any]:
-        """The values, by position, that sections lay over a tier's headers. A null leaves its element alone."""
-        names, shapes = self.made_sections(document, tier.header), self.arriving.sections
-        if tier is self.tiers[0] and (named := self.options.interchange_from_doc):
-            is_own = named not in names and shapes[named].segment == tier.header and self.own_header(document, tier)
-            names = [] if is_own else [named]
-        return self.overlaid(document, names, tier.header, fragments)
 
     def header_values(
         self, tier: Tier, wire: Sequence[str], overlay: Mapping[int, Any], delimiters: Delimiters | None
@@ -119,10 +99,11 @@ class InterchangeWriter(EdiWriter):
         if self.options.interchange is not None:
             return self._literal_opening()
         tier, own = self.tiers[0], self.own_dialect(document)
-        wire, overlay = self.own_header(document, tier), self.overlay(document, tier, fragments)
+        wire = self.own_header(document, tier)
+        overlay = self.overlay(document, tier.header, fragments, has_own=bool(wire))
+        overlay = self.settled_overlay(document, wire or [tier.header], overlay)
         if not wire and not overlay:
             return None
-        self._check_other_headers(document, wire, overlay)
         return self._spelled(self.header_values(tier, wire, overlay, own), wire, own)
 
     def _literal_opening(self) -> tuple[Delimiters, list[str]]:
@@ -135,14 +116,3 @@ class InterchangeWriter(EdiWriter):
     def no_header(self) -> RecordError:
         hint = "give `options.interchange`, or name a section with `options.interchange_from_doc`"
         return RecordError(f"the records have no {self.tiers[0].header} to go under", hint=hint)
-
-    def _check_other_headers(self, document: Level, wire: list[str], overlay: Mapping[int, Any]) -> None:
-        """After `concat`, no record may travel under a name that is not its own, unless the pipeline says so."""
-        others = document.frame.other_headers if document.frame and wire else []
-        for file, header in others:
-            if header[:1] != wire[:1]:
-                continue
-            kept, other = self.identity(wire), self.identity(header)
-            for position in sorted({*kept, *other} - overlay.keys()):
-                if (one := kept.get(position, "")) != (two := other.get(position, "")):
-                    raise self.conflict(document, f"{wire[0]}{position:02d}", f"e{position:02d}", file, (one, two))

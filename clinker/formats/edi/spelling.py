@@ -6,8 +6,9 @@ the output has no release character, refused.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 from clinker.diagnostics import RecordError, shown
@@ -24,6 +25,12 @@ _ROLES = {
     "release": "release character",
 }
 _INNER = ("component", "repetition")
+_SPELLING = (*_ROLES, "decimal", "encoding")
+
+
+def marks_of(delimiters: Delimiters) -> tuple[Any, ...]:
+    """All that a `Speller` takes from a dialect."""
+    return tuple(map(delimiters.get, _SPELLING))
 
 
 def unreleased(wire: str, release: str) -> str:
@@ -31,6 +38,26 @@ def unreleased(wire: str, release: str) -> str:
     if not release or release not in wire:
         return wire
     return release.join([piece.replace(release, "") for piece in wire.split(release * 2)])
+
+
+def cut_as_before(text: str, old: str, escaped: list[bool], separators: re.Pattern[str]) -> list[str] | None:
+    """Cut a changed value at its true separators: data in the even places, separators in the odd ones.
+
+    `escaped` tells which of the separator characters in the `old` value were data. They still are if that value was
+    only trimmed, put in another case, or added to. After any other change nobody can tell, and this is None.
+    """
+    if not any(escaped) or old.strip().casefold() not in text.casefold():
+        return None
+    found = list(separators.finditer(text))
+    if len(found) != len(escaped):
+        return None
+    cuts = [at for each, is_data in zip(found, escaped, strict=True) if not is_data for at in each.span()]
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+
+
+def any_of(characters: Iterable[str]) -> re.Pattern[str]:
+    marks = "".join(sorted(characters))
+    return re.compile(f"[{re.escape(marks)}]" if marks else "(?!)")
 
 
 class Speller:
@@ -45,10 +72,16 @@ class Speller:
         self._inner = {source[key]: target[key] for key in _INNER if source[key]}
         kept = {mark for mark, becomes in self._inner.items() if mark == becomes}
         marks = {"\r", "\n", *self._roles, *self._inner} - kept
-        self._mark = re.compile(_any_of(marks))
-        self._mark_in_line = re.compile(_any_of(marks - {self.separator}))
+        self._mark = any_of(marks)
+        self._separator = any_of(self._inner)
+        self._mark_in_line = any_of(marks - {self.separator})
         released = f"{re.escape(self._source_release)}.|" if self._source_release else ""
         self._mark_on_wire = re.compile(released + self._mark.pattern, re.DOTALL)
+        # Only a directory of segments could tell a number from other text, so its decimal mark is not rewritten.
+        self.foreign_number: re.Pattern[str] | None = None
+        if (decimal := source.get("decimal")) and decimal != target.get("decimal"):
+            before = any_of({self.separator, target["component"]}).pattern
+            self.foreign_number = re.compile(f"{before}-?[0-9]*{re.escape(decimal)}[0-9]+(?:{before}|$)")
 
     def segment(self, tag: str, values: Sequence[Any], wire: Sequence[str] | None = None) -> str:
         """A segment without its terminator. `wire` is the segment that was read, if it had escapes."""
@@ -76,6 +109,8 @@ class Speller:
                 if value in read:
                     at = position if read[position : position + 1] == [value] else read.index(value)
                     elements.append(self.respell(wire[at]))
+                elif has_escapes and isinstance(value, str) and position < len(wire):
+                    elements.append(self._spell_in_place_of(value, wire[position]))
                 else:
                     elements.append(self.spell(value))
             except RecordError as error:
@@ -90,6 +125,16 @@ class Speller:
         if isinstance(value, float | Decimal):
             text = text.replace(".", self.target.get("decimal") or ".")
         return self._mark.sub(self._spell_mark, text)
+
+    def _spell_in_place_of(self, text: str, wire: str) -> str:
+        release = self._source_release
+        marks = re.findall(f"({re.escape(release)}?)(.)", wire, re.DOTALL)
+        escaped = [bool(released) for released, mark in marks if mark in self._inner]
+        if (pieces := cut_as_before(text, unreleased(wire, release), escaped, self._separator)) is None:
+            return self.spell(text)
+        releases = {ord(mark): release + mark for mark in (release, *self._inner)}
+        pieces[::2] = [piece.translate(releases) for piece in pieces[::2]]
+        return self.respell("".join(pieces))
 
     def respell(self, wire: str) -> str:
         """An element as the source wrote it, escapes and all."""
@@ -110,7 +155,3 @@ class Speller:
             hint = "readers drop line breaks: replace them in a transform"
             raise RecordError(f"{shown(found.string)} holds a line break", hint=hint)
         return self._release + mark
-
-
-def _any_of(characters: set[str]) -> str:
-    return f"[{re.escape(''.join(sorted(characters)))}]"

@@ -1,17 +1,24 @@
-"""What the X12, EDIFACT, HL7 and SWIFT writers share: each puts a document back into an envelope of its format."""
+"""What the X12, EDIFACT, HL7 and SWIFT writers share: each puts a document back into an envelope of its format.
 
-from collections.abc import Collection, Iterable
+A header starts as the document's own, as it stood on the wire. What Envelope nodes set is laid over it, then the
+section that an option names. A literal option replaces it whole.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from clinker.diagnostics import DataError, RecordError, Report, did_you_mean, shown
-from clinker.documents import Level
+from clinker.documents import DOCUMENT, Frame, Level, Section
+from clinker.formats.edi.encoding import MarkingAssembler
 from clinker.formats.edi.segment_columns import position_of
+from clinker.formats.edi.stamps import disputes_of, own_stamps, stamps_of
 from clinker.formats.settings import WriteOptions, WriteSettings
 from clinker.formats.text import Encoding, check_encoding
-from clinker.formats.writing import Arriving, Assembler, File, Fragments, Layout, Writer
-from clinker.values import Type
+from clinker.formats.writing import Arriving, Assembler, Fragments, Layout, Writer
+from clinker.values import Type, to_text
 
-FRAGMENT_BYTES = 512 * 1024
+# The values that are laid over a header, by position. None of them is null.
+Overlay = dict[int, Any]
 
 
 class EdiWriteOptions(WriteOptions, kw_only=True):
@@ -19,35 +26,63 @@ class EdiWriteOptions(WriteOptions, kw_only=True):
 
 
 class EdiWriter(Writer):
+    """A header is known by its tag, or in SWIFT by its block's number."""
+
     framed = True
 
     format: ClassVar[str]
     # The letter of its positional names.
     letter: ClassVar[str] = "e"
+    # The header that a section of each name stands for, whatever format the records were read in.
+    section_headers: ClassVar[Mapping[str, str]]
+    # For each header that has one, the option that names a section for it.
+    section_options: ClassVar[Mapping[str, str]]
 
     def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
         super().__init__(settings, layout, arriving, report)
         check_encoding(settings, report)
         self.label = f"output '{settings.name}'"
-        for name, kinds in layout.columns:
+        self.sorted_by: list[str] = [key.field for key in getattr(settings, "sort_order", ())]
+        self.named: dict[str, str] = {
+            header: name for header, key in self.section_options.items() if (name := getattr(self.options, key))
+        }
+        # By header: the sections that may be laid over it, the uppermost last.
+        self.layers: dict[str, list[str]] = {header: [] for header in self.section_options}
+        self.layers |= {header: [] for header in self.section_headers.values()}
+        for name, shape in arriving.sections.items():
+            header = shape.segment or self.section_headers.get(name, "")
+            if header in self.layers and name != self.named.get(header):
+                self.layers[header].append(name)
+        for header, name in self.named.items():
+            self.layers[header].append(name)
+        self._check_columns(report)
+        self._check_sections(report)
+
+    def _check_columns(self, report: Report) -> None:
+        for name, kinds in self.layout.columns:
             if kinds.present == Type.ARRAY:
                 message = f"{self.label}: {self.format} cannot hold the multi-value column `{name}`"
-                report.add("E359", message, settings.at("type"), "join its items in a transform, or `exclude` it")
+                report.add("E359", message, self.settings.at("type"), "join its items in a transform, or `exclude` it")
+            elif kinds.present and kinds.present in Type.TEMPORAL and self.position_of(name):
+                message = f"{self.label}: the column `{name}` is written with dashes, as in 2026-03-02"
+                hint = f'give it the form that the partner expects, such as `{name}.format("%Y%m%d")`'
+                report.add("W421", message, self.settings.at("type"), hint)
 
-    def check_sections(self, keys: list[str], headers: Collection[str], report: Report) -> None:
-        """Check the options `keys`, which name sections, and that what an Envelope made is one of the `headers`."""
+    def _check_sections(self, report: Report) -> None:
         options, known = self.options, self.arriving.sections
-        hint = f"name a section with {' or '.join(f'`{key}`' for key in keys)}"
+        hint = f"name a section with {' or '.join(f'`{key}`' for key in self.section_options.values())}"
         if options.has("envelope"):
             message = f"{self.label}: {self.format} has its own envelope, so there is no `options.envelope`"
             report.add("E005", message, options.at("envelope"), hint)
-        named = [name for key in keys if (name := getattr(options, key)) is not None]
-        for name in named:
+        for name in self.named.values():
             if name not in known:
                 report.add("E346", f"{self.label}: no section `{name}` reaches it", name, did_you_mean(name, known))
         for name in self.arriving.header:
-            if name not in named and name in known and known[name].segment not in headers:
+            if not any(name in names for names in self.layers.values()):
                 report.add("W346", f"{self.label} does not write the section `{name}`", self.settings.at("type"), hint)
+
+    def sections_read(self) -> list[str]:
+        return list(self.named.values())
 
     def assembler(self) -> Assembler:
         return MarkingAssembler(self.options.encoding)
@@ -56,57 +91,104 @@ class EdiWriter(Writer):
         """The level's dialect, if it was read in this format."""
         return level.dialect if level.dialect and level.dialect.get("format") == self.format else None
 
-    def made_sections(self, document: Level, header: str) -> list[str]:
-        """The sections that an Envelope made in place of those that show a header."""
-        made, shapes = document.frame.made if document.frame else [], self.arriving.sections
-        return [name for name in made if name in shapes and shapes[name].segment == header]
+    def position_of(self, name: str) -> int | None:
+        """The place in a header, or in a segment, that a field or column of this name has."""
+        return position_of(name, self.letter)
 
-    def overlaid(self, document: Level, names: Iterable[str], header: str, fragments: Fragments) -> dict[int, Any]:
-        """The values, by position, that some sections lay over a header. A null leaves its element alone."""
-        values: dict[int, Any] = {}
-        for name in names:
-            fields = [
-                (field, position_of(field, self.letter), value) for field, value in document.section(name).items()
-            ]
-            values |= {at: value for _, at, value in fields if at and value is not None}
-            if others := ", ".join(f"`{field}`" for field, at, _ in fields if not at):
-                message = f"{self.label}: the {header} has no place for {others} of the section `{name}`"
-                fragments.warn("W346", message, f"its places are `{self.letter}01`, `{self.letter}02` and so on")
-        return values
+    def field_at(self, position: int) -> str:
+        return f"{self.letter}{position:02d}"
+
+    def element_name(self, header: str, position: int) -> str:
+        """As the standard calls it."""
+        return f"{header}{position:02d}"
+
+    def identity(self, wire: Sequence[str]) -> Mapping[int, str]:
+        """The elements of a wire header that say whose document it is, in a form that can be compared."""
+        return dict(enumerate(wire))
+
+    def overlay(self, document: Level, header: str, fragments: Fragments, has_own: bool = False) -> Overlay:
+        """What is laid over a header throughout a document. `has_own` says that it was read with that header."""
+        named = self.named.get(header)
+        if document.frame is None and named is None:
+            return {}
+        stamps, frame = stamps_of(document), document.frame or Frame()
+        if named and not stamps.get(named):
+            shows_own = has_own and self.arriving.sections[named].segment == header and named not in frame.footer
+            stamps = stamps if shows_own else {**stamps, named: document.section(named)}
+        for name in self.layers[header]:
+            if name in frame.made or name in stamps:
+                footers = frame.footer.get(name, {}).keys() - stamps.get(name, {}).keys()
+                if fields := [
+                    field for field in document.section(name) if field in footers or not self.position_of(field)
+                ]:
+                    self._warn_of_unplaced(name, fields, fragments)
+        return self._placed(header, stamps)
+
+    def _warn_of_unplaced(self, name: str, fields: list[str], fragments: Fragments) -> None:
+        message = f"{self.label} has no place for `{'`, `'.join(fields)}` of the section `{name}`"
+        fragments.warn(
+            "W346", message, f"it takes the fields of an Envelope's `header:`, named as `{self.field_at(1)}` is"
+        )
+
+    def _placed(self, header: str, sections: Mapping[str, Section]) -> Overlay:
+        fields = (each for name in self.layers[header] for each in sections.get(name, {}).items())
+        return {at: value for field, value in fields if value is not None and (at := self.position_of(field))}
+
+    def disputes(self, document: Level, header: str, overlay: Overlay) -> dict[int, list[tuple[str, Any]]]:
+        """What the documents that `concat` joined had each laid over a header, where nothing has settled it since."""
+        placed = self._placed(header, disputes_of(document))
+        return {position: values for position, values in placed.items() if position not in overlay}
+
+    def overlay_of_rows(self, document: Level, level: Level, header: str, overlay: Overlay) -> Overlay:
+        """For a header that a document has many of. Under the `overlay` lies what these rows had before `concat`."""
+        if not (disputes := self.disputes(document, header, overlay)):
+            return overlay
+        # A sort mixes the rows that stand directly in a document, and their level no longer tells whose they are.
+        stamps = None if self.sorted_by and level.kind == DOCUMENT else own_stamps(level)
+        if stamps is None:
+            position, (first, other, *_) = next(iter(disputes.items()))
+            raise self.conflict(header, position, first, other)
+        return self._placed(header, stamps) | overlay
+
+    def settled_overlay(self, document: Level, wire: Sequence[str], overlay: Overlay) -> Overlay:
+        """For the one header of a document, whose `wire` may be just its tag.
+
+        After `concat`, no record may travel under a name that is not its own, unless the pipeline says so.
+        """
+        if document.frame is None:
+            return overlay
+        disputes = self.disputes(document, wire[0], overlay)
+        replaced = {*overlay, *(at for at, values in disputes.items() if None not in (value for _, value in values))}
+        for file, other in document.frame.other_headers:
+            if other[0] == wire[0]:
+                self._compare(document, wire, file, other, replaced)
+        firsts = {position: values[0][1] for position, values in disputes.items()}
+        for position, values in disputes.items():
+            kept, *others = (_with_value(wire, position, value) for _, value in values)
+            for (file, _), other in zip(values[1:], others, strict=True):
+                self._compare(document, kept, file, other, set())
+        return {position: value for position, value in firsts.items() if value is not None} | overlay
+
+    def _compare(
+        self, document: Level, kept: Sequence[str], file: str, other: Sequence[str], replaced: set[int]
+    ) -> None:
+        ours, theirs = self.identity(kept), self.identity(other)
+        for position in sorted({*ours, *theirs} - replaced):
+            if (one := ours.get(position, "")) != (two := theirs.get(position, "")):
+                raise self.conflict(kept[0], position, (document.place.file, one), (file, two))
+
+    def conflict(self, header: str, position: int, *sides: tuple[str, Any]) -> DataError:
+        values = " and ".join(f"{shown(to_text(value))} in {file}" for file, value in sides)
+        message = f"{self.label}: concat joined documents whose {self.element_name(header, position)} differ: {values}"
+        hint = f"keep them apart, or set `{self.field_at(position)}` for that header in the Envelope's `header:`"
+        return DataError("E350", message, hint)
 
     def unwritable(self, level: Level, error: RecordError) -> DataError:
         field = f"column `{error.field}`: " if error.field else ""
         return self.error(level, field + error.message, error.hint)
 
-    def conflict(self, document: Level, part: str, field: str, other_file: str, values: tuple[str, str]) -> DataError:
-        """After `concat`, no record may travel under a name that is not its own, unless the pipeline says so."""
-        message = (
-            f"{self.label}: concat joined documents whose {part} differ: "
-            f"{shown(values[0])} in {document.place.file} and {shown(values[1])} in {other_file}"
-        )
-        return DataError("E350", message, f"keep them apart, or set `{field}` in the Envelope's `header:`")
 
-
-class MarkingAssembler(Assembler):
-    """Starts a file with the byte order mark of an encoding that has one."""
-
-    def __init__(self, encoding: str | None) -> None:
-        self.mark = "".encode(encoding or "ascii")
-
-    def start(self, file: File) -> None:
-        if self.mark:
-            file.write(self.mark)
-            self.mark = b""
-
-    def add(self, file: File, fragment: bytes, note: Any) -> None:
-        self.start(file)
-        file.append(fragment)
-
-
-def unmarked_bytes(text: str, encoding: str) -> bytes:
-    """Raises `RecordError` for a character that the encoding lacks."""
-    try:
-        return text.encode(encoding).removeprefix("".encode(encoding))
-    except UnicodeEncodeError as error:
-        hint = "replace it in a transform, or write another character set (see `options.encoding`)"
-        raise RecordError(f"{shown(text[error.start])} cannot be written in {encoding}", hint=hint) from None
+def _with_value(wire: Sequence[str], position: int, value: Any) -> list[str]:
+    header = [*wire, *[""] * (position + 1 - len(wire))]
+    header[position] = header[position] if value is None else to_text(value)
+    return header

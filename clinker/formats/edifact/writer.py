@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from clinker.formats.edi.interchange_writer import InterchangeWriteOptions, InterchangeWriter
 from clinker.formats.edi.spelling import Delimiters, Speller
@@ -31,6 +31,8 @@ class EdifactWriter(InterchangeWriter):
     refuses_split = "E323"
     takes_wire = True
     format = "edifact"
+    section_headers: ClassVar = {"functional_group": "UNG", "transaction_set": "UNH"}
+    section_options: ClassVar = {"UNB": "interchange_from_doc"}
     tiers = TIERS
     named_columns = ("seg_id", "msg_ref", "msg_type")
     type_option = "message_type"
@@ -69,9 +71,9 @@ class EdifactWriter(InterchangeWriter):
             return day
         return day + component + (value.strftime("%H%M") if isinstance(value, datetime) else old_time or "0000")
 
-    def identity(self, header: list[str]) -> Mapping[int, str]:
+    def identity(self, wire: Sequence[str]) -> Mapping[int, str]:
         # The syntax identifier has four letters, so what follows it is this header's component separator.
-        component = "".join(header[1:2]).strip()[4:5] or ":"
-        varying = range(_PREPARED, reference_position(header) + 1)
-        elements = {position: element for position, element in enumerate(header) if position not in varying}
+        component = "".join(wire[1:2]).strip()[4:5] or ":"
+        varying = range(_PREPARED, reference_position(list(wire)) + 1)
+        elements = {position: element for position, element in enumerate(wire) if position not in varying}
         return {position: element.replace(component, ":").rstrip(": ") for position, element in elements.items()}

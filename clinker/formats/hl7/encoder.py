@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 from clinker.diagnostics import RecordError, shown
 from clinker.documents import Level, Place, Row
 from clinker.formats.edi.control_numbers import ControlNumbers
-from clinker.formats.edi.writer import FRAGMENT_BYTES, unmarked_bytes
+from clinker.formats.edi.encoding import FRAGMENT_BYTES, unmarked_bytes
+from clinker.formats.edi.stamps import is_joined
+from clinker.formats.edi.writer import Overlay
 from clinker.formats.hl7.columns import Hl7Columns
 from clinker.formats.hl7.headers import Header, notation_of
 from clinker.formats.hl7.notation import CONTROL_ID, HEADERS, TAG, TRAILERS, USUAL, Notation
@@ -30,6 +32,7 @@ class Hl7Encoder:
     def __init__(self, writer: "Hl7Writer", fragments: Fragments) -> None:
         self.writer, self.fragments = writer, fragments
         self.columns = Hl7Columns(writer.layout)
+        self.sort_mixes_messages = not {"set_ref", "set_type"}.issuperset(writer.sorted_by)
         self.lines: list[str] = []
         self.encoded = bytearray()
         self.note: dict[str, Any] = {}
@@ -41,6 +44,7 @@ class Hl7Encoder:
         if level is level.document:
             self.document, self.target = level, None
             self.overlay = self.writer.overlay(level, "MSH", self.fragments) if level.frame else {}
+            self.is_checked = False
             self.control_ids = ControlNumbers() if CONTROL_ID in self.overlay else None
 
     def push(self, level: Level, rows: list[Row]) -> None:
@@ -74,11 +78,14 @@ class Hl7Encoder:
                 raise RecordError(f"{shown(to_text(tag))} is no segment tag", field="seg_id")
             if tag in _NOT_BODY:
                 if tag == "MSH":
-                    self._start_message(_header_of_row(values, wire, source))
+                    overlay = self.overlay
+                    if self.document.frame:
+                        overlay = self.writer.overlay_of_rows(self.document, level, tag, overlay)
+                    self._start_message(_header_of_row(values, wire, source), overlay)
                     self.origin, speller = origin, None
                 continue
             if speller is None:
-                target = self._join_message(origin)
+                target = self._join_message(level)
                 speller = speller_for(source or target, target)
             if wire:
                 lines.append(speller_for(Notation(*wire[0]), speller.target).segment(tag, values, wire[1]))
@@ -92,26 +99,40 @@ class Hl7Encoder:
         is_moved = self.writer.layout.wire and _identity(level.place) != _identity(self.document.place)
         return USUAL if is_moved else notation_of(level)
 
-    def _join_message(self, origin: tuple[str, int, int]) -> Notation:
-        """See that a message is open, and that rows from this document may go into it. Returns its notation."""
+    def _join_message(self, level: Level) -> Notation:
+        """See that a message is open, and that these rows may go into it. Returns its notation."""
         if self.target is None and not self._restore_header():
             self._start_headless()
-        if origin != self.origin:
-            self.writer.check_other_headers(self.document, self.overlay)
+        is_stranger = _identity(level.place) != self.origin or (self.sort_mixes_messages and is_joined(self.document))
+        if is_stranger and not self.is_checked:
+            self._check_strangers()
         assert self.target
         return self.target
 
+    def _check_strangers(self) -> None:
+        """Before segments of one message go under the MSH of another, which only `concat` can bring about."""
+        self.is_checked = True
+        self.writer.settled_overlay(self.document, self._own_header() or ["MSH"], self.overlay)
+        if self._own_header() and not self.overlay:
+            message = f"{self.writer.label} writes the segments of several messages under one MSH"
+            self.fragments.warn("W346", message, "keep each MSH record, or set `transaction_set` in the `concat`")
+
+    def _own_header(self) -> list[str] | None:
+        return self.document.header if self.writer.own_dialect(self.document) else None
+
     def _restore_header(self) -> bool:
         """Start a message with the MSH that the document was read with, or that a section gives. False without one."""
-        is_own = self.writer.own_dialect(self.document) and self.document.header
-        if is_own or self.overlay:
-            self._start_message(Header.of(self.document) if is_own else Header(["MSH"]), in_full=True)
+        own, overlay = self._own_header(), self.overlay
+        if self.writer.disputes(self.document, "MSH", overlay):
+            overlay = self.writer.settled_overlay(self.document, own or ["MSH"], overlay)
+        if own or overlay:
+            self._start_message(Header.of(self.document) if own else Header(["MSH"]), overlay, in_full=True)
             self.origin = _identity(self.document.place)
         return self.target is not None
 
-    def _start_message(self, header: Header, in_full: bool = False) -> None:
+    def _start_message(self, header: Header, overlay: Overlay, in_full: bool = False) -> None:
         self._encode_lines()
-        target, fields = (header.under(self.overlay) if self.overlay else header).spelled(self.writer.options.encoding)
+        target, fields = (header.under(overlay) if overlay else header).spelled(self.writer.options.encoding)
         if self.control_ids:
             fields[CONTROL_ID] = self.control_ids.distinct(fields[CONTROL_ID])
         self._enter_batch(target)

@@ -11,6 +11,7 @@ from itertools import groupby
 from typing import Any
 
 from clinker.diagnostics import RecordError, shown
+from clinker.formats.edi.spelling import any_of, cut_as_before
 from clinker.formats.hl7.notation import HEADERS, Notation
 from clinker.formats.hl7.splits import Leaf, leaves_of
 from clinker.values import to_text
@@ -33,11 +34,11 @@ class Speller:
         self._letters = {mark: letter for letter, mark in target.delimiters.items()}
         self._letters |= {control: f"X{ord(control):02X}" for control in _CONTROLS}
         inner = {mark: target.delimiters.get(letter) for letter, mark in source.delimiters.items() if letter in "SRT"}
-        self._inner = inner
+        self._inner, self._separator = inner, any_of(inner)
         marks = {*self._letters, *inner} - {mark for mark, becomes in inner.items() if mark == becomes}
-        self._any_delimiter = _any_of({*self._letters})
-        self._mark = _any_of(marks)
-        self._mark_in_line = _any_of(marks - {target.element})
+        self._any_delimiter = any_of({*self._letters})
+        self._mark = any_of(marks)
+        self._mark_in_line = any_of(marks - {target.element})
 
     def segment(self, tag: str, values: Sequence[Any], wire: Sequence[str] = ()) -> str:
         """A segment of the body. `wire` is the tag and fields that it was read from, if it had escapes."""
@@ -74,11 +75,23 @@ class Speller:
                 elif isinstance(value, str) and value in escaped:
                     fields.append(self._respelled(escaped[value]))
                 else:
-                    fields.append(self._spelled(_text(value), own, self._mark))
+                    fields.append(self._changed(_text(value), own))
             except RecordError as error:
                 error.message = f"`f{position:02d}` of {shown(values[0])}: {error.message}"
                 raise
         return fields
+
+    def _changed(self, text: str, own: str) -> str:
+        """A new value of a whole field, in place of `own`."""
+        escaped: list[bool] = []
+        if self.source.escape and self.source.escape in own:
+            for at, piece in enumerate(re.split(f"({self._separator.pattern})", own)):
+                escaped += [at % 2 == 0] * len(self._separator.findall(self.source.decode(piece)))
+        if (pieces := cut_as_before(text, self.source.decode(own), escaped, self._separator)) is None:
+            return self._spelled(text, own, self._mark)
+        return "".join(
+            self._spelled(piece, own, self._mark if at % 2 else self._any_delimiter) for at, piece in enumerate(pieces)
+        )
 
     def _spelled(self, text: str, own: str, marks: re.Pattern[str]) -> str:
         """A new value. Commands such as `\\.br\\` stay commands if `own`, the field that it replaces, had them."""
@@ -145,10 +158,6 @@ class Speller:
 @lru_cache(maxsize=256)
 def speller_for(source: Notation, target: Notation) -> Speller:
     return Speller(source, target)
-
-
-def _any_of(characters: set[str]) -> re.Pattern[str]:
-    return re.compile(f"[{re.escape(''.join(sorted(characters)))}]")
 
 
 def _text(value: Any) -> str:

@@ -1,19 +1,15 @@
-"""Writing HL7 v2: what an output is, and which FHS and BHS stand around each message.
+"""Writing HL7 v2: what an output is, and which FHS and BHS stand around each message."""
 
-A header starts as the document's own, as it stood on the wire. Sections that an Envelope made are laid over it, and a
-literal option replaces it whole.
-"""
-
-from collections.abc import Mapping
-from itertools import zip_longest
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 from clinker.diagnostics import RecordError, Report
 from clinker.documents import DOCUMENT, NOWHERE, Level, Operator
-from clinker.formats.edi.writer import EdiWriteOptions, EdiWriter, MarkingAssembler, unmarked_bytes
+from clinker.formats.edi.encoding import MarkingAssembler, unmarked_bytes
+from clinker.formats.edi.writer import EdiWriteOptions, EdiWriter
 from clinker.formats.hl7.encoder import Hl7Encoder
 from clinker.formats.hl7.headers import Header
-from clinker.formats.hl7.notation import CONTROL_ID, HEADERS
+from clinker.formats.hl7.notation import CONTROL_ID
 from clinker.formats.settings import WriteSettings
 from clinker.formats.writing import Arriving, Assembler, File, Fragments, Layout
 
@@ -35,25 +31,23 @@ class Hl7Writer(EdiWriter):
     Options = Hl7WriteOptions
     format = "hl7"
     letter = "f"
+    section_headers: ClassVar = {"batch": "BHS", "transaction_set": "MSH"}
+    section_options: ClassVar = {"FHS": "file_header_from_doc"}
     refuses_split = "E339"
     takes_wire = True
     takes_run = True
 
     def __init__(self, settings: WriteSettings, layout: Layout, arriving: Arriving, report: Report) -> None:
         super().__init__(settings, layout, arriving, report)
-        self.check_sections(["file_header_from_doc"], HEADERS, report)
         self.line_end = "\r\n" if self.options.segment_newline else "\r"
         self.literals: dict[str, Around] = {}
         for tag, key in (("FHS", "file_header"), ("BHS", "batch_header")):
             if (fields := getattr(self.options, key)) is not None:
+                self.named.pop(tag, None)
                 try:
                     self.literals[tag] = [self._text(Header([tag, *map(str, fields)]))]
                 except RecordError as error:
                     report.add("E005", f"{self.label}: {error.message}", self.options.at(key), error.hint)
-
-    def sections_read(self) -> list[str]:
-        name = self.options.file_header_from_doc
-        return [name] if name and "FHS" not in self.literals else []
 
     def encoder(self, fragments: Fragments) -> Operator:
         return Hl7Encoder(self, fragments)
@@ -61,12 +55,11 @@ class Hl7Writer(EdiWriter):
     def assembler(self) -> Assembler:
         return _BatchAssembler(self)
 
-    def overlay(self, document: Level, tag: str, fragments: Fragments) -> dict[int, Any]:
-        names, named = self.made_sections(document, tag), self.options.file_header_from_doc
-        if tag == "FHS" and named:
-            is_own = self.arriving.sections[named].segment == tag and named not in names and self._own(document, tag)
-            names = [] if is_own else [named]
-        return self.overlaid(document, names, tag, fragments)
+    def element_name(self, header: str, position: int) -> str:
+        return f"{header}-{position + 1}"
+
+    def identity(self, wire: Sequence[str]) -> Mapping[int, str]:
+        return {position: field for position, field in enumerate(wire) if position not in _INCIDENTAL}
 
     def headers_around(self, document: Level, fragments: Fragments) -> list[Around]:
         """The FHS and the BHS of a document. Raises `RecordError`."""
@@ -77,7 +70,8 @@ class Hl7Writer(EdiWriter):
         return [file, batch]
 
     def _around(self, document: Level, tag: str, fragments: Fragments) -> Around:
-        own, overlay = self._own(document, tag), self.overlay(document, tag, fragments)
+        own = self._own(document, tag)
+        overlay = self.overlay(document, tag, fragments, has_own=own is not None)
         if "BHS" in self.literals and not (overlay or self.options.file_header_from_doc):
             return []  # The one batch could not span the inputs' own files.
         if own is None:
@@ -95,15 +89,6 @@ class Hl7Writer(EdiWriter):
     def _text(self, header: Header) -> str:
         notation, fields = header.spelled(self.options.encoding)
         return notation.element.join(fields)
-
-    def check_other_headers(self, document: Level, overlay: Mapping[int, Any]) -> None:
-        """Before segments of one message go under the MSH of another, which only `concat` can bring about."""
-        own = document.header if self.own_dialect(document) else None
-        for file, header in document.frame.other_headers if document.frame and own else ():
-            pairs = zip_longest(own or (), header, fillvalue="") if header[0] == "MSH" else ()
-            for position, values in enumerate(pairs):
-                if values[0] != values[1] and position not in (*_INCIDENTAL, *overlay):
-                    raise self.conflict(document, f"MSH-{position + 1}", f"f{position:02d}", file, values)
 
 
 class _BatchAssembler(MarkingAssembler):

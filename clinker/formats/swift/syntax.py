@@ -16,11 +16,16 @@ TEXT_END = r"[\r\n](-[\r\n]{0,2}\})|\{1:[^{}\r\n]{0,80}\}\s{0,80}\{[234]:"
 # What cannot be part of a statement without blocks. Group 1 is its own last line, and group 2 is out of place.
 BARE_END = r"[\r\n](?:(-(?:XXX)?[ \t]{0,200}(?![^\r\n\x03$]))|(-\})|:20:|:94[0-9]:|\$(?![^\r\n]))|[\x01\x03]|\{1:"
 
+_BLOCK_BODY = re.compile(BLOCK_BODY)
 _LINE_END = re.compile(r"\r\r?\n|\r")
 _TAG = re.compile("[A-Za-z0-9]{1,8}")
 _STANDARD_TAGS = frozenset({"NS", *(f"{n:02d}{option}" for n in range(100) for option in ("", *ascii_uppercase))})
 # Banks wrap these at a fixed width, so that a line may start with the colon of a time of day.
 _NARRATIVES = ("86", "NS")
+
+
+def is_block_body(text: str) -> bool:
+    return _BLOCK_BODY.fullmatch(text) is not None
 
 
 def line_feeds(text: str) -> str:

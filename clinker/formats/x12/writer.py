@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from clinker.diagnostics import RecordError, Report, shown
 from clinker.formats.edi.interchange_writer import InterchangeWriteOptions, InterchangeWriter
@@ -28,6 +28,8 @@ class X12Writer(InterchangeWriter):
     Options = X12WriteOptions
     refuses_split = "E338"
     format = "x12"
+    section_headers: ClassVar = {"functional_group": "GS", "transaction_set": "ST"}
+    section_options: ClassVar = {"ISA": "interchange_from_doc"}
     tiers = TIERS
     named_columns = ("seg_id", "set_ref", "set_type", "group_ref")
     type_option = "set_type"
@@ -77,6 +79,6 @@ class X12Writer(InterchangeWriter):
             return str(value).zfill(_ISA_WIDTHS[position])
         return value
 
-    def identity(self, header: list[str]) -> Mapping[int, str]:
+    def identity(self, wire: Sequence[str]) -> Mapping[int, str]:
         varying = (_DATE, _TIME, _REPETITION, _CONTROL, _COMPONENT)
-        return {position: element.strip() for position, element in enumerate(header) if position not in varying}
+        return {position: element.strip() for position, element in enumerate(wire) if position not in varying}

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from clinker.config.model import AggregateNode, CombineNode, EnvelopeNode, MergeNode, Node
 from clinker.cxl import syntax
 from clinker.cxl.emitter import Code
@@ -9,6 +11,7 @@ from clinker.cxl.parser import parse_expression
 from clinker.cxl.scope import AGGREGATES
 from clinker.cxl.syntax import CxlError
 from clinker.diagnostics import Diagnostic
+from clinker.formats.framing import FooterShape
 from clinker.formats.reading import SectionShape
 from clinker.plan.graph import Documents, Graph, Op, Stream
 from clinker.plan.model import Fold, NoteDocuments, Restamp, Settle, Synthesis, Synthesize, WireHeader
@@ -50,8 +53,7 @@ def lower_envelope(graph: Graph, node: EnvelopeNode, inputs: list[Stream]) -> di
     if not is_concat:
         op = graph.passing(name, Synthesize(synthesis), op, folds.arguments)
         return {"": stream.but(op=op, documents=documents, count=f"out:{name}")}
-    # An earlier Envelope's footer tells of one document, so it does not close the joined one.
-    documents = [replace(each, footer=tuple(footer)) for each in documents]
+    documents = [_without_earlier_footers(each, footer) for each in documents]
     channel = graph.new_channel(op.origins)
     notes = NoteDocuments(synthesis, channel, declared)
     noting = graph.add(name, notes, [op], takes=[folds.arguments], channel=channel)
@@ -110,7 +112,8 @@ def _with_sections(documents: Documents, header: Shapes, footer: Shapes) -> Docu
         fields = {**header.get(name, {}), **footer.get(name, {})}
         replaced = sections.get(name, SectionShape({}))
         widths = {field: width for field, width in replaced.widths.items() if field in fields}
-        sections[name] = SectionShape(fields, replaced.declared, replaced.segment, widths)
+        shape = fields, replaced.declared, replaced.segment, widths
+        sections[name] = FooterShape(*shape, frozenset(footer[name])) if name in footer else SectionShape(*shape)
     return replace(
         documents,
         sections=sections,
@@ -119,6 +122,16 @@ def _with_sections(documents: Documents, header: Shapes, footer: Shapes) -> Docu
         footer=tuple(footer) or tuple(name for name in documents.footer if name not in header),
         all_have_header=bool(header) or documents.all_have_header,
     )
+
+
+def _without_earlier_footers(documents: Documents, footer: Shapes) -> Documents:
+    """Each tells of one document, so it does not close the joined one."""
+    stale = {
+        name: structs.replace(shape, is_stale=True)
+        for name, shape in documents.sections.items()
+        if isinstance(shape, FooterShape) and name not in footer
+    }
+    return replace(documents, sections=documents.sections | stale, footer=tuple(footer))
 
 
 def _wire(graph: Graph, node: EnvelopeNode, body: Stream, header: Stream) -> Stream:
