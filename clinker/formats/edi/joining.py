@@ -28,7 +28,10 @@ class JoinedHeaders:
         self._stamps: dict[tuple[str, str], dict[str | None, tuple[str, Any]]] = {}
 
     def add(self, document: Level) -> None:
-        self._add_stamps(document)
+        if document.frame or self._stamps:
+            self._add_stamps(document)
+        if self._first_file is None:
+            self._first_file = document.place.file
         if header := _comparable_header(document):
             if self._base is None:
                 self._base, self._base_header = document, header
@@ -57,8 +60,6 @@ class JoinedHeaders:
             for each_file, value in own.get(key, [(file, None)]):
                 if value is None or len(seen) < _VARIANTS:
                     seen.setdefault(None if value is None else to_text(value).rstrip(), (each_file, value))
-        if self._first_file is None:
-            self._first_file = file
 
     def give_to(self, document: Level) -> None:
         """Set the wire header and dialect of the joined document, and the other headers in its frame."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from clinker.diagnostics import RecordError, shown
@@ -9,6 +10,7 @@ from clinker.documents import Row
 from clinker.formats.writing import Layout
 
 
+@lru_cache(maxsize=4096)
 def position_of(name: str, letter: str = "e") -> int | None:
     """The element that a column or field such as `e07` or `e7` names."""
     return int(name[1:]) if re.fullmatch(letter + "(?!0+$)[0-9]{1,4}", name) else None

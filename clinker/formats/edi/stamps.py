@@ -26,6 +26,8 @@ def stamps_of(document: Level) -> Stamps:
     if document.frame is None:
         return {}
     recorded: Stamps = (document.dialect or {}).get("stamps", {})
+    if all(map(recorded.__contains__, document.frame.made)):
+        return recorded
     # A Merge of two branches of a document brings the second's sections, but not its dialect.
     merged = {name: _header_fields(document.section(name)) for name in document.frame.made if name not in recorded}
     return {name: fields for name, fields in merged.items() if fields} | recorded
@@ -46,6 +48,8 @@ def stamped(document: Level, header: Mapping[str, Section], footer: Mapping[str,
 
 
 def layered(below: Stamps, above: Stamps) -> Stamps:
+    if not below:
+        return above
     return {name: below.get(name, {}) | above.get(name, {}) for name in below | above}
 
 

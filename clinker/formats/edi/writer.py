@@ -109,7 +109,7 @@ class EdiWriter(Writer):
     def overlay(self, document: Level, header: str, fragments: Fragments, has_own: bool = False) -> Overlay:
         """What is laid over a header throughout a document. `has_own` says that it was read with that header."""
         named = self.named.get(header)
-        if document.frame is None and named is None:
+        if named is None and not (document.frame and self.layers[header]):
             return {}
         stamps, frame = stamps_of(document), document.frame or Frame()
         if named and not stamps.get(named):
@@ -136,7 +136,8 @@ class EdiWriter(Writer):
 
     def disputes(self, document: Level, header: str, overlay: Overlay) -> dict[int, list[tuple[str, Any]]]:
         """What the documents that `concat` joined had each laid over a header, where nothing has settled it since."""
-        placed = self._placed(header, disputes_of(document))
+        disputes = disputes_of(document)
+        placed = self._placed(header, disputes) if disputes else {}
         return {position: values for position, values in placed.items() if position not in overlay}
 
     def overlay_of_rows(self, document: Level, level: Level, header: str, overlay: Overlay) -> Overlay:
