@@ -2,7 +2,11 @@
 
 import json
 import logging
+import os
 import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
 from types import FrameType
 from typing import Any, cast
 
@@ -68,8 +72,8 @@ def command(pipeline: str, base_dir: str | None, as_json: bool, quiet: bool, sta
 
         return look(loaded, options, preview, view)
     plan = loaded._compiled(options)
-    pipes = any(output.config.path == STANDARD_OUTPUT for output in plan.outputs.values())
-    if as_json and pipes:
+    paths = [output.config.path for output in plan.outputs.values()]
+    if as_json and STANDARD_OUTPUT in paths:
         raise click.UsageError("--json needs standard output, and an output of this pipeline writes there")
     with ProgressBar(shown=not quiet) as bar:
         logger = logging.getLogger("clinker")
@@ -80,13 +84,17 @@ def command(pipeline: str, base_dir: str | None, as_json: bool, quiet: bool, sta
             bar.update(progress)
             if progress.phase == "publishing":
                 bar.stop()
-                if not pipes:  # A reader of standard output may keep us waiting for ever.
+                # The renames must not be cut short. But the reader of a pipe may keep us waiting for ever.
+                if not any(path == STANDARD_OUTPUT or _is_pipe(run_options.base / path) for path in paths):
                     _ignore_signals()
 
         run_options = loaded._run_options({**options, "on_progress": on_progress})
         run_options.may_work_here = True
         tune_process()
         result = execute(plan, run_options)
+    if STANDARD_OUTPUT in paths:
+        with suppress(BrokenPipeError):  # Otherwise Python would complain at exit of a reader that has left.
+            sys.stdout.close()
     if stats:
         click.echo(node_table(result), err=True)
     if not quiet or result.dead_letters:
@@ -103,6 +111,10 @@ def _options(
     for name, path in inputs:
         paths.setdefault(name, []).append(path)
     return cast(Options, {"vars": dict(variables), "inputs": paths, "outputs": dict(outputs), **same})
+
+
+def _is_pipe(path: Path) -> bool:
+    return os.path.exists(path) and path.is_fifo()
 
 
 def _interrupt(_number: int, _frame: FrameType | None) -> None:

@@ -38,7 +38,8 @@ class Outlet(Protocol):
     def mark(self) -> Rewind | None:
         """What takes back everything added from now on; None if that cannot be done."""
 
-    def finish(self) -> list[StagedFile]: ...
+    def finish(self) -> list[StagedFile]:
+        """Its files, already synced or uploaded: that takes long, and a run can still be stopped here."""
 
     def remove_stale(self) -> None: ...
 
@@ -161,7 +162,9 @@ class FileOutlet:
         if not (self.current or self.finished or self.output.path.per_file):
             self.current = self._open(self._only_target())
         self._close()
-        return [staged for _, staged in self.finished.values()]
+        files = [staged for _, staged in self.finished.values()]
+        self.staging.prepare(files, self.check_cancelled)
+        return files
 
     def remove_stale(self) -> None:
         """Remove the `split` parts that an earlier run wrote and this one did not."""
@@ -204,7 +207,9 @@ class PlainOutlet:
         return None
 
     def finish(self) -> list[StagedFile]:
-        return list(self.files.values())
+        files = list(self.files.values())
+        self.staging.prepare(files)
+        return files
 
     def remove_stale(self) -> None:
         pass

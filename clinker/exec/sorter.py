@@ -13,6 +13,8 @@ from clinker.exec.buffers import SpillFile
 # A merge holds one block of each run, so small blocks let it take many runs in one pass.
 _BLOCK_BYTES = 32 * 1024
 _KEY_BYTES = 64
+# Python hears no signal during one call of `sort`, and this many rows take well under a second.
+_MOST_SORTED_AT_ONCE = 200_000
 
 
 def batched(rows: Iterable[Any], size: int) -> Iterator[list[Any]]:
@@ -44,8 +46,7 @@ class Sorter:
         if self._rows:
             self._block_rows = max(4, _BLOCK_BYTES * len(self._rows) // self.held)
             rows, self._rows, self.held = self._rows, [], 0
-            rows.sort(key=self.key)
-            self._runs.append(self._write(rows))
+            self._runs.append(self._write(self._sorted(rows)))
 
     def drain(self) -> Iterator[Row]:
         """Give up all the rows, in order. The sorter can then be used again."""
@@ -53,14 +54,19 @@ class Sorter:
         if self._runs or self.held * 3 > self.arbitrator.budget:
             self.spill()
         rows, runs, self._rows, self._runs, self.held = self._rows, self._runs, [], [], 0
-        rows.sort(key=self.key)
-        yield from rows
+        yield from self._sorted(rows)
         width = max(8, self.arbitrator.budget // 2 // _BLOCK_BYTES)
         while len(runs) > width:
             runs = [self._write(self._merge(some)) for some in batched(runs, width)]
         if runs:
             yield from self._merge(runs)
             self._file.close()
+
+    def _sorted(self, rows: list[Row]) -> Iterable[Row]:
+        if len(rows) > _MOST_SORTED_AT_ONCE:
+            return heapq.merge(*map(self._sorted, batched(rows, _MOST_SORTED_AT_ONCE)), key=self.key)
+        rows.sort(key=self.key)
+        return rows
 
     def _write(self, rows: Iterable[Row]) -> list[int]:
         offsets = [self._file.append(codec.pack_rows(block)) for block in batched(rows, self._block_rows)]

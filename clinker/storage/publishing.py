@@ -11,8 +11,9 @@ import shutil
 import stat
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -24,6 +25,9 @@ from clinker.storage import remote, uploading
 
 STANDARD_OUTPUT = "-"
 STAGING_FOLDER = re.compile(r"\.clinker-[0-9a-f]{16}")
+# Syncing or removing a file waits for the disk's journal, which takes many at once as fast as one.
+_DISK_THREADS = 16
+_FILES_BETWEEN_CHECKS = 256
 
 
 class Destination(Struct, frozen=True):
@@ -42,6 +46,7 @@ class StagedFile:
     def __init__(self, name: str, destination: Destination, path: Path) -> None:
         self.name, self.destination, self.path = name, destination, path
         self.size = 0
+        self.is_prepared = False
         self._file: BinaryIO | None = path.open("xb")
 
     def write(self, data: bytes) -> None:
@@ -70,6 +75,12 @@ class StagedFile:
         with self.path.open("rb") as file:
             os.fsync(file.fileno())
 
+    def remove(self) -> None:
+        with suppress(OSError):
+            self.rest()
+        with suppress(OSError):
+            self.path.unlink()
+
 
 class Staging:
     """Owns the hidden folders of one run, and removes them however it ends."""
@@ -80,6 +91,7 @@ class Staging:
         self.inputs = inputs
         self._folders: dict[Path, Path] = {}
         self._files: dict[StagedFile, None] = {}
+        self._uploads: dict[StagedFile, uploading.Upload] = {}
         self._numbers = count()
         self._exits = ExitStack()
 
@@ -87,10 +99,8 @@ class Staging:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for file in self._files:
-            with suppress(OSError):
-                file.rest()
-        self._exits.close()
+        with self._exits:
+            _for_each(StagedFile.remove, list(self._files))
 
     def locate(self, name: str) -> Path:
         return Path(os.path.realpath(self.base / name))
@@ -124,29 +134,40 @@ class Staging:
         return file
 
     def discard(self, file: StagedFile) -> None:
-        file.rest()
-        file.path.unlink()
+        file.remove()
         del self._files[file]
+
+    def prepare(self, files: list[StagedFile], check: Callable[[], object] = bool) -> None:
+        """Do the slow part of publishing, which changes no output yet. `check` may raise to stop it."""
+        files = [file for file in files if not file.is_prepared]
+        _for_each(StagedFile.sync, [file for file in files if self._is_regular(file.name)], check)
+        for file in files:
+            if remote.is_url(file.name):
+                check()
+                self._uploads[file] = self._upload(file)
+            file.is_prepared = True
 
     def publish(self, files: list[StagedFile]) -> list[str]:
         """Put files in place, and return their final names."""
-        streams = [file for file in files if self._is_stream(file.name)]
-        regular = [file for file in files if not (self._is_stream(file.name) or remote.is_url(file.name))]
         # Whatever can fail comes before the first rename.
-        for file in regular:
-            file.sync()
-        uploads = [(file, self._upload(file)) for file in files if remote.is_url(file.name)]
-        for file in streams:
-            self._pour(file)
+        self.prepare(files)
+        regular = [file for file in files if self._is_regular(file.name)]
+        for file in files:
+            if self._is_stream(file.name):
+                # A reader that has had enough ends the run only if that costs no other output.
+                with suppress(BrokenPipeError) if len(files) > 1 else nullcontext():
+                    self._pour(file)
         folders = {self.locate(file.name).parent for file in regular}
         for folder in folders:
             folder.mkdir(parents=True, exist_ok=True)
-        for file, upload in uploads:
+        for file in filter(self._uploads.__contains__, files):
+            upload = self._uploads.pop(file)
             while not upload.commit():
                 upload = self._upload(file, taken=upload.url)
             file.name = remote.public_name(upload.url)
         for file in regular:
             self._rename(file)
+            del self._files[file]
         for folder in folders:
             with suppress(OSError), ExitStack() as exits:  # Some file systems cannot sync a folder.
                 exits.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
@@ -201,6 +222,9 @@ class Staging:
         upload.send(file.path)
         return upload
 
+    def _is_regular(self, name: str) -> bool:
+        return not (remote.is_url(name) or self._is_stream(name))
+
     def _is_stream(self, name: str) -> bool:
         """Standard output, a pipe or a device is written to, and never replaced."""
         with suppress(OSError):
@@ -244,6 +268,23 @@ class Staging:
 
 
 _STREAMS = (stat.S_IFIFO, stat.S_IFCHR, stat.S_IFSOCK)
+
+
+def _for_each(
+    action: Callable[[StagedFile], None], files: list[StagedFile], check: Callable[[], object] = bool
+) -> None:
+    # Once the interpreter has begun to exit, it starts no more threads.
+    if len(files) <= _DISK_THREADS or not threading.main_thread().is_alive():
+        for file in files:
+            action(file)
+            check()
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_DISK_THREADS) as threads:
+        for start in range(0, len(files), _FILES_BETWEEN_CHECKS):
+            list(threads.map(action, files[start : start + _FILES_BETWEEN_CHECKS]))
+            check()
 
 
 def split_extension(name: str) -> tuple[str, str]:

@@ -155,3 +155,44 @@ def test_a_rerun_with_fewer_parts_leaves_no_stale_one(tmp_path):
     assert len(outputs(tmp_path)) == 6
     run_here(tmp_path, split.replace("SIZE", "300"))
     assert sorted(outputs(tmp_path)) == ["all_0001.csv", "all_0002.csv", "all_notes.csv"]
+
+
+def test_a_closed_pipe_costs_no_other_output(tmp_path):
+    both = FLAT.replace(
+        "nodes: [", 'nodes: [{ type: output, name: shown, input: edi, config: { type: csv, path: "-" } }, '
+    )
+    run_here(tmp_path / "alone", FLAT, archive(files=1, claims=5))
+    write_files(tmp_path, {"pipeline.yaml": both, **archive(files=1, claims=5)})
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed:
+        done = subprocess.run(
+            [*COMMAND, "run", "pipeline.yaml", "-q"], cwd=tmp_path, stdout=closed, stderr=subprocess.PIPE, check=False
+        )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert outputs(tmp_path) == outputs(tmp_path / "alone")
+
+
+def test_a_signal_stops_a_run_that_waits_for_the_reader_of_a_named_pipe(tmp_path):
+    write_files(tmp_path, {"pipeline.yaml": FLAT.replace("out/all.csv", "pipe"), **archive(claims=3000)})
+    os.mkfifo(tmp_path / "pipe")
+    command = [*COMMAND, "run", "pipeline.yaml"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as run, open(tmp_path / "pipe") as pipe:
+        assert pipe.readline().startswith("seg_id,")
+        run.terminate()
+        assert run.wait(60) == 130
+
+
+def test_a_run_can_be_cancelled_while_its_files_are_synced(tmp_path, monkeypatch):
+    cancel, synced, fsync = threading.Event(), [], os.fsync
+
+    def sync_then_cancel(descriptor):
+        synced.append(fsync(descriptor))
+        cancel.set()
+
+    monkeypatch.setattr(os, "fsync", sync_then_cancel)
+    split = FLAT.replace("all.csv", "all.csv, split: { max_records: 1 }")
+    with pytest.raises(clinker.CancelledError):
+        run_here(tmp_path, split, archive(files=1) | {"out/all_0001.csv": "yesterday"}, cancel=cancel)
+    assert len(synced) < 400
+    assert (outputs(tmp_path), leftovers(tmp_path)) == ({"all_0001.csv": b"yesterday"}, [])
