@@ -98,4 +98,4 @@ class Reading:
 
     @property
     def outcome(self):
-        return "error" if self.error else (self.sections, self.rows, self.rejected)
+        return self.sections, self.rows, self.rejected, str(self.error)

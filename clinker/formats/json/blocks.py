@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from operator import itemgetter
 
+from clinker.diagnostics import DataError
 from clinker.formats.json.decoding import MAX_DIGITS, brackets_of, without_escapes
 
 _WORD = b"+-.0123456789Eaeflnrstu"
@@ -20,6 +21,7 @@ class Blocks:
         self._chunks = chunks
         self._rest = self._block = b""
         self._line, self._column = 1, 0
+        self._error: DataError | None = None
 
     def where(self, index: int | None = None) -> str:
         """The position of a byte of the latest block, or of its end."""
@@ -37,10 +39,19 @@ class Blocks:
         self._block, self._rest = self._rest[:size], self._rest[size:]
         return self._block
 
+    def _read_ahead(self) -> None:
+        """An error waits until all before it is parsed."""
+        try:
+            self._rest += next(self._chunks, b"")
+        except DataError as error:
+            self._error = error
+
     def _read(self) -> bool:
-        chunk = next(self._chunks, b"")
-        self._rest += chunk
-        return bool(chunk)
+        size = len(self._rest)
+        self._read_ahead()
+        if self._error:
+            raise self._error
+        return len(self._rest) > size
 
     def runs(self) -> Iterator[bytes]:
         """Blocks that may come next, the longest first, each ending with a comma at the depth at which it starts.
@@ -48,7 +59,7 @@ class Blocks:
         None is taken until `take` is called.
         """
         if len(self._rest) < _SIZES[1]:
-            self._read()
+            self._read_ahead()
         for size in _SIZES:
             depth, end = next(((depth, end) for depth, end in _commas(self._rest[:size]) if depth <= 0), (1, 0))
             if depth == 0:
@@ -59,7 +70,7 @@ class Blocks:
     def next(self) -> bytes | None:
         """The next block: empty at the end of the file, and None if `string` must be called first."""
         if len(self._rest) < _SIZES[-1]:
-            self._read()
+            self._read_ahead()
         while not (size := _cut(self._rest[: _SIZES[-1]])):
             if self._rest.startswith(b'"'):
                 return None

@@ -17,10 +17,12 @@ _MAX_EXPONENT_DIGITS = 3
 TOO_LONG = f"a number has more than {MAX_DIGITS} digits"
 
 _DIGITS_AS_ZEROS = bytes(48 if 48 <= byte <= 57 else 32 for byte in range(256))
+_NUMBER_SHAPES = bytes.maketrans(b"123456789+-E", b"00000000000e")
 _BRACES_AS_BRACKETS = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 # No string holds a line break, so a stray quote on one line of NDJSON cannot hide a number on the next.
 _STRING = re.compile(rb'"[^"\n]*+"')
+_new_float = float.__new__
 
 
 class LimitError(ValueError):
@@ -28,7 +30,8 @@ class LimitError(ValueError):
 
 
 def number(digits: str) -> JsonNumber:
-    value = JsonNumber(digits)
+    value = _new_float(JsonNumber, digits)  # Half the time of calling the class.
+    value.digits = digits
     if "e" in digits or "E" in digits or len(digits) > 300:
         exponent = digits.lower().partition("e")[2].lstrip("+-0")
         if len(exponent) > _MAX_EXPONENT_DIGITS or math.isinf(value):
@@ -39,15 +42,16 @@ def number(digits: str) -> JsonNumber:
 class Decoder:
     """Its methods raise `ValueError`. They refuse all that `events` refuses, and give the same values."""
 
-    def __init__(self) -> None:
-        self._decode = msgspec.json.Decoder(float_hook=number).decode
+    def __init__(self, wanted: Any = Any) -> None:
+        """`wanted` is the type that values must have, in msgspec's terms."""
+        self._decode = msgspec.json.Decoder(wanted, float_hook=number, dec_hook=lambda kind, key: kind(key)).decode
 
     def value(self, data: bytes, depth: int = 0) -> Any:
         """One value, which stands inside `depth` containers."""
         check_limits(data, depth)
         return self.checked_value(data)
 
-    def checked_value(self, data: bytes) -> Any:
+    def checked_value(self, data: bytes | msgspec.Raw) -> Any:
         """A value that is known to be within the limits on digits and nesting."""
         try:
             return self._decode(data)
@@ -56,12 +60,34 @@ class Decoder:
         except RecursionError:  # Only brackets that never close get past `check_limits`.
             raise LimitError(TOO_DEEP) from None
 
-    def lines(self, lines: list[bytes]) -> list[Any]:
-        check_limits(b"\n".join(lines))
+    def checked_lines(self, lines: list[bytes]) -> list[Any]:
         try:
             return list(map(self._decode, lines))
         except (msgspec.DecodeError, RecursionError) as error:
             raise ValueError(str(error)) from None
+
+
+class _Key:
+    """No two are equal, so a dict keeps a key that is repeated."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+_ANY, _MEMBERS, _UNDECODED = Decoder(), Decoder(dict[_Key, msgspec.Raw]), Decoder(msgspec.Raw)
+decode, decode_checked, decode_checked_lines = _ANY.value, _ANY.checked_value, _ANY.checked_lines
+
+
+def members_of(data: bytes | msgspec.Raw) -> list[tuple[str, msgspec.Raw]]:
+    """Every key of an object, and its value's text, in which the range of numbers is not yet checked."""
+    return [(key.text, value) for key, value in _MEMBERS.checked_value(data).items()]
+
+
+def check(data: bytes, depth: int) -> None:
+    """Refuse what `decode` would, if possible without building anything."""
+    shape = data.translate(_NUMBER_SHAPES)
+    # With under 200 digits and an exponent of two, a number is in range.
+    (_ANY if b"0e000" in shape or b"0" * 200 in shape else _UNDECODED).value(data, depth)
 
 
 def without_escapes(data: bytes) -> bytes:

@@ -19,13 +19,16 @@ import ijson
 
 from clinker.diagnostics import DataError
 from clinker.formats.json.blocks import Blocks
-from clinker.formats.json.decoding import TOO_LONG, Decoder, cause_of, fault_of, has_long_digits
+from clinker.formats.json.decoding import TOO_LONG, cause_of, check, decode, decode_checked, fault_of, has_long_digits
+from clinker.formats.nested.columns import Batch
 from clinker.formats.nested.limits import MAX_DEPTH, TOO_DEEP, VALUE_BYTES, NestedOptions, record_too_large, weight
 from clinker.formats.nested.utf8 import Utf8File
 
 Event = tuple[str, Any]
+# From an array, and the number of containers around it, to its items.
+DecodeRun = Callable[[bytes, int], Batch]
 
-# Its value is a list of an array's next items.
+# Its value is a list of an array's next items, or what `items` was told to make of them.
 RUN = "run"
 OBJECT, ARRAY = "start_map", "start_array"
 _ENDS = ("end_map", "end_array")
@@ -46,7 +49,7 @@ class Events:
         self.stream = chain.from_iterable(self._parsed())
         # How many blocks have been read, for those who batch by block.
         self.blocks_read = 0
-        self._blocks, self._decoder = Blocks(file.chunks()), Decoder()
+        self._blocks = Blocks(file.chunks())
         self._found = ijson.sendable_list()
         self._parser = ijson.basic_parse_coro(self._found, multiple_values=True)
         # The containers that are open at the end of the latest block.
@@ -56,6 +59,7 @@ class Events:
         self._string_start = ""
         self._unread: Iterator[Event] = iter(())
         self._is_skipping = False
+        self._decode_run: DecodeRun = decode
 
     def where(self) -> str:
         """The position of the event that was read last."""
@@ -68,9 +72,12 @@ class Events:
                 return
             yield key, next(self.stream)
 
-    def items(self) -> Iterator[Event]:
+    def items(self, decode_run: DecodeRun = decode) -> Iterator[Event]:
         """In an array: the first event of each item, or a `RUN` of items."""
-        for event in self.stream:
+        while True:
+            self._decode_run = decode_run
+            event = next(self.stream)
+            self._decode_run = decode
             if event[0] in _ENDS:
                 return
             yield event
@@ -123,12 +130,12 @@ class Events:
         if not (self._open and self._block.endswith(b",") and (in_array or self._is_skipping)):
             return False
         for block in self._blocks.runs():
-            with suppress(ValueError):
-                fits = len(block) * VALUE_BYTES <= self.options.max_record_bytes
-                text = (b"[%s]" if in_array else b"{%s}") % block[:-1]
-                if fits and (run := self._decoder.value(text, len(self._open) - 1)):
+            # A block with no item in it has a comma too many.
+            if len(block) * VALUE_BYTES <= self.options.max_record_bytes and block.lstrip() != b",":
+                text, depth = (b"[%s]" if in_array else b"{%s}") % block[:-1], len(self._open) - 1
+                with suppress(ValueError):
+                    self._found.append((RUN, (check if self._is_skipping else self._decode_run)(text, depth)))
                     self._block = self._blocks.take(len(block))
-                    self._found.append((RUN, run))
                     return True
         return False
 
@@ -138,7 +145,7 @@ class Events:
             return self.source.error(self._blocks.where(), message)
         try:
             text = self._blocks.string(self.options.max_record_bytes)
-            self._found[0] = self._found[0][0], _LOST if text is None else self._decoder.checked_value(text)
+            self._found[0] = self._found[0][0], _LOST if text is None else decode_checked(text)
         except ValueError as error:
             raise self.source.error(self._blocks.where(), f"not valid JSON: {cause_of(error)}") from None
         return None
@@ -174,7 +181,7 @@ class Events:
         tokens = _TOKEN.findall(self._block) if doubtful else []
         for index in doubtful:
             try:
-                found[index] = found[index][0], self._decoder.checked_value(tokens[index])
+                found[index] = found[index][0], decode_checked(tokens[index])
             except ValueError as error:
                 del found[index:]
                 return fault_of(error)

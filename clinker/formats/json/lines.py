@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from clinker.formats.json.decoding import Decoder, fault_of, not_an_object
+from clinker.formats.json.decoding import decode, fault_of, not_an_object
+from clinker.formats.json.templates import RecordDecoder
 from clinker.formats.lines import malformed
+from clinker.formats.nested.columns import Batch, Columns
 from clinker.formats.nested.limits import NestedOptions, record_too_large
 from clinker.formats.nested.reader import BadRecord
 from clinker.formats.nested.utf8 import Utf8File
@@ -32,28 +34,27 @@ def has_lines(file: Utf8File) -> bool:
 
 def _is_object(line: bytes) -> bool:
     try:
-        return type(Decoder().value(line)) is dict
+        return type(decode(line)) is dict
     except ValueError:
         return False
 
 
-def line_records(file: Utf8File, options: NestedOptions) -> Iterator[list[Any]]:
-    decoder = Decoder()
+def line_records(file: Utf8File, options: NestedOptions, decoder: RecordDecoder) -> Iterator[Batch]:
     for number, lines in _lines(file, options):
         try:
             records = decoder.lines(list(filter(bytes.strip, lines)))
         except ValueError:
             records = [None]
-        if not set(map(type, records)) <= {dict}:
+        if not (isinstance(records, Columns) or set(map(type, records)) <= {dict}):
             # Files that were joined end to end keep their byte order marks.
             texts = enumerate((line.removeprefix(codecs.BOM_UTF8) for line in lines), number)
-            records = [_record(text, f"line {at}", decoder) for at, text in texts if text.strip()]
+            records = [_record(text, f"line {at}") for at, text in texts if text.strip()]
         yield records
 
 
-def _record(line: bytes, where: str, decoder: Decoder) -> Any:
+def _record(line: bytes, where: str) -> Any:
     try:
-        record = decoder.value(line)
+        record = decode(line)
     except ValueError as error:
         problem = malformed(f"{where}: {fault_of(error)[0]}")
     else:

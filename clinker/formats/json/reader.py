@@ -4,14 +4,20 @@ A small, sound file is decoded whole. Any other is streamed: once for its sectio
 records. So errors always come from the stream, and do not depend on a file's size.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from operator import eq
 from typing import Any, Literal
+
+from msgspec import Raw
 
 from clinker.diagnostics import Report, shown
 from clinker.formats import sections
-from clinker.formats.json.decoding import Decoder, not_an_object
+from clinker.formats.json.decoding import check_limits, decode_checked, members_of, not_an_object
 from clinker.formats.json.lines import has_lines, line_records
 from clinker.formats.json.pointers import Pointer, parse_pointer, sections_of
+from clinker.formats.json.templates import RecordDecoder
+from clinker.formats.nested.columns import Batch, Columns
 from clinker.formats.nested.flattening import Flattener, check_splits
 from clinker.formats.nested.limits import VALUE_BYTES, NestedOptions
 from clinker.formats.nested.reader import BadRecord, Contents, NestedReader
@@ -51,6 +57,20 @@ class JsonReader(NestedReader):
         gathered = {column.field for column in self.columns if column.multiple}
         return Flattener(self.settings.split_to_rows, whole if self.columns else self.needs.named, gathered, self.known)
 
+    @cached_property
+    def decoder(self) -> RecordDecoder:
+        """What it learns lasts from file to file."""
+        return RecordDecoder(self.flattener(), self._only_columns_matter)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "decoder"}
+
+    def _only_columns_matter(self, fields: Collection[str]) -> bool:
+        """Whether all that matters of a record with these fields is the values of the declared ones."""
+        if not self.has_schema or self.settings.split_to_rows or not self.hidden.isdisjoint(fields):
+            return False
+        return not self.needs.extras or self.known.issuperset(fields)
+
     def contents(self, file: Utf8File, receiver: Receiver) -> Contents:
         shape = self._shape(file)
         pointers = {name: self.pointers[name] for name in self.needed_sections()}
@@ -59,7 +79,7 @@ class JsonReader(NestedReader):
             document, records = whole
             return sections_of(document, pointers, file.source), _objects([records])
         if shape == "ndjson" and not pointers:
-            return {}, line_records(file, self.options)
+            return {}, line_records(file, self.options, self.decoder)
         return self._streamed(file, shape, pointers)
 
     def _shape(self, file: Utf8File) -> Shape:
@@ -76,23 +96,33 @@ class JsonReader(NestedReader):
         message = f"JSON records start with `[` or `{{`, not {shown(start.decode(errors='replace')[0])}"
         raise file.source.error("", message, "if this is NDJSON with bad first lines, set `options.format: ndjson`")
 
-    def _whole(self, file: Utf8File, shape: Shape) -> tuple[Any, list[Any]] | None:
+    def _whole(self, file: Utf8File, shape: Shape) -> tuple[Any, Batch] | None:
         """The document and its records, if the file is small and there is no doubt that streaming gives the same."""
         data = file.whole()
         if data is None or len(data) * VALUE_BYTES > min(self.options.max_index_bytes, self.options.max_record_bytes):
             return None
-        # Of a repeated key msgspec keeps the last, which on this path would lose records.
-        if any(data.count(json_text(key).encode()) > 1 for key in self.path):
-            return None
         try:
-            records = document = Decoder().value(data)
+            check_limits(data)
+            if shape == "object":
+                document = decode_checked(data)
+                return document, [document]
+            return self._divided(Raw(data), self.path)
         except ValueError:
             return None
-        for key in self.path:
-            records = records.get(key) if type(records) is dict else None
-        if shape == "object":
-            return document, [document]
-        return (document, records) if type(records) is list else None
+
+    def _divided(self, text: Raw, path: Sequence[str]) -> tuple[Any, Batch]:
+        """A value, less any records that no section reads, and the records at `path` in it. Raises `ValueError`."""
+        if not path:
+            return decode_checked(text) if self._sections_read_records() else [], self.decoder.checked_array(text)
+        members = members_of(text)
+        (inner,) = (value for key, value in members if key == path[0])
+        rest, records = self._divided(inner, path[1:])
+        return {key: rest if key == path[0] else decode_checked(value) for key, value in members}, records
+
+    def _sections_read_records(self) -> bool:
+        # Even a section of which no field is read must be an object.
+        ways = [(*self.pointers[name], key) for name, keys in self.needed_sections().items() for key in keys or [None]]
+        return any(all(map(eq, way, self.path)) for way in ways)
 
     def _streamed(self, file: Utf8File, shape: Shape, pointers: dict[str, Pointer]) -> Contents:
         # These import ijson, which a run of small files never needs.
@@ -105,15 +135,15 @@ class JsonReader(NestedReader):
             document = PreScan(Events(file, self.options), pointers, self.needed_sections()).document()
             found = sections_of(document, pointers, file.source)
         if shape == "ndjson":
-            return found, line_records(file, self.options)
-        records = StreamedRecords(Events(file, self.options))
+            return found, line_records(file, self.options, self.decoder)
+        records = StreamedRecords(Events(file, self.options), self.decoder)
         return found, _objects(records.in_array(self.path) if shape == "array" else records.in_sequence())
 
 
-def _objects(batches: Iterable[list[Any]]) -> Iterator[list[Any]]:
+def _objects(batches: Iterable[Batch]) -> Iterator[Batch]:
     """The same batches, with a `BadRecord` for each value that is not an object."""
     for batch in batches:
-        if set(map(type, batch)) <= {dict}:
+        if isinstance(batch, Columns) or set(map(type, batch)) <= {dict}:
             yield batch
         else:
             yield [v if type(v) is dict else BadRecord(not_an_object(v), {"value": json_text(v)}) for v in batch]

@@ -5,30 +5,32 @@ from typing import Any
 
 from clinker.diagnostics import DataError
 from clinker.formats.json.events import ARRAY, OBJECT, RUN, Event, Events
+from clinker.formats.json.templates import RecordDecoder
+from clinker.formats.nested.columns import Batch
 from clinker.formats.nested.limits import record_too_large
 
 
 class StreamedRecords:
     """Its methods give batches of values. They read the file to its end, so that damage anywhere is an error."""
 
-    def __init__(self, events: Events) -> None:
-        self.events = events
+    def __init__(self, events: Events, decoder: RecordDecoder) -> None:
+        self.events, self.decoder = events, decoder
         self.room = 0
 
-    def in_sequence(self) -> Iterator[list[Any]]:
+    def in_sequence(self) -> Iterator[Batch]:
         return self._batches(self.events.stream)
 
-    def in_array(self, path: Sequence[str]) -> Iterator[list[Any]]:
+    def in_array(self, path: Sequence[str]) -> Iterator[Batch]:
         yield from self._follow(next(self.events.stream), path, 0)
         if next(self.events.stream, None):
             raise self._error("more text follows the end of the document", "a file holds one document")
 
-    def _follow(self, event: Event, path: Sequence[str], step: int) -> Iterator[list[Any]]:
+    def _follow(self, event: Event, path: Sequence[str], step: int) -> Iterator[Batch]:
         here = f"`{'.'.join(path[:step])}`" if step else "the document"
         if step == len(path):
             if event[0] != ARRAY:
                 raise self._error(f"{here} is not an array", "`record_path` must lead to the array of records")
-            yield from self._batches(self.events.items())
+            yield from self._batches(self.events.items(self.decoder.array))
             return
         if event[0] != OBJECT:
             raise self._error(f"{here} is not an object, so it has no `{path[step]}`", "check `record_path`")
@@ -44,17 +46,18 @@ class StreamedRecords:
         if not is_found:
             raise self._error(f"{here} has no key `{path[step]}`", "check `record_path`")
 
-    def _batches(self, firsts: Iterable[Event]) -> Iterator[list[Any]]:
+    def _batches(self, firsts: Iterable[Event]) -> Iterator[Batch]:
         """A batch ends with its block, which bounds its size."""
         events, block = self.events, self.events.blocks_read
         batch: list[Any] = []
         try:
             for event in firsts:
                 if event[0] == RUN:
-                    batch += event[1]
-                else:
-                    self.room = events.options.max_record_bytes
-                    batch.append(events.value(event, self._charge))
+                    yield from (batch, event[1])
+                    batch = []
+                    continue
+                self.room = events.options.max_record_bytes
+                batch.append(events.value(event, self._charge))
                 if events.blocks_read != block:
                     yield batch
                     batch, block = [], events.blocks_read

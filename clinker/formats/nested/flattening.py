@@ -70,6 +70,10 @@ class Flattener:
         # The fields that are still to be split, before each entry and after the last.
         self.waiting = [{split.field for split in splits[step:]} for step in range(len(splits) + 1)]
 
+    def leaves_alone(self, name: str) -> bool:
+        """Whether a JSON object in this field is simply its value."""
+        return name in self.whole and name not in self.opened and name not in self.gathered
+
     def are_rows(self, records: list[Any]) -> bool:
         """Whether these records are flat as they stand."""
         if self.splits or set(map(type, records)) != {dict}:

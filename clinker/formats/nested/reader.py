@@ -6,13 +6,14 @@ and then a dict of the other fields, or None.
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any, ClassVar, NamedTuple
 
 from clinker.diagnostics import DataError, RecordError, Report
-from clinker.documents import DOCUMENT, Level, Row
+from clinker.documents import DOCUMENT, Level
 from clinker.formats.binding import bound_fields, declared_columns, hidden_names, refuse_hidden
 from clinker.formats.lines import Rejection, push_document
+from clinker.formats.nested.columns import Batch, Columns
 from clinker.formats.nested.flattening import Fields, Flattener
 from clinker.formats.nested.utf8 import Utf8File
 from clinker.formats.reading import BATCH_ROWS, BODY, Input, Reader, Receiver, Table
@@ -29,8 +30,8 @@ class BadRecord(NamedTuple):
     fields: Fields
 
 
-# A file's sections, not yet typed, and its records in batches: dicts, `Element`s and `BadRecord`s.
-Contents = tuple[Mapping[str, Fields], Iterable[list[Any]]]
+# A file's sections, not yet typed, and its records.
+Contents = tuple[Mapping[str, Fields], Iterable[Batch]]
 
 
 class NestedReader(Reader):
@@ -42,7 +43,7 @@ class NestedReader(Reader):
         check_encoding(settings, report)
         self.label = f"source '{settings.name}'"
         columns = declared_columns(settings, report)
-        self.columns = columns or []
+        self.has_schema, self.columns = columns is not None, columns or []
         self.fields = [column.field for column in self.columns]
         self.known, self.hidden = frozenset(self.fields), hidden_names(self.columns)
         if columns is None:
@@ -73,28 +74,30 @@ class NestedReader(Reader):
             for name, shape in self.sections.items()
             if name in found
         }
-        batches = self._batches(records, source)
-        if self.tables[BODY].open is None:
-            batches = ((self._arranged(rows), rejections) for rows, rejections in batches)
-        push_document(Level(DOCUMENT, source.place(), sections), batches, receiver)
+        push_document(Level(DOCUMENT, source.place(), sections), self._batches(records, source), receiver)
 
-    def _arranged(self, rows: list[Fields]) -> list[Row]:
-        known, get = self.known, dict.get
-        extras: Iterable[Fields | None] = repeat(None, len(rows))
-        if self.needs.extras and not known.issuperset(chain.from_iterable(rows)):
-            extras = [{name: value for name, value in row.items() if name not in known} or None for row in rows]
-        return list(zip(*(map(get, rows, repeat(field)) for field in self.fields), extras, strict=True))
-
-    def _batches(self, records: Iterable[list[Any]], source: Input) -> Iterator[tuple[list[Any], list[Rejection]]]:
+    def _batches(self, batches: Iterable[Batch], source: Input) -> Iterator[tuple[list[Any], list[Rejection]]]:
         flattener, count = self.flattener(), 0
-        for run in records:
-            for start in range(0, len(run), BATCH_ROWS):
-                batch = run[start : start + BATCH_ROWS]
-                if flattener.are_rows(batch) and (not self.hidden or all(map(self.hidden.isdisjoint, batch))):
-                    yield batch, []
-                else:
-                    yield from self._flattened(batch, count + start, flattener, source)
-            count += len(run)
+        for batch in batches:
+            if isinstance(batch, Columns) and self.hidden.isdisjoint(batch.values):
+                rows = batch.rows(self.fields, with_extras=self.needs.extras) if self.has_schema else list(batch)
+                yield from ((part, []) for _, part in _in_parts(rows))
+            else:
+                for start, records in _in_parts(list(batch)):
+                    if flattener.are_rows(records) and (not self.hidden or all(map(self.hidden.isdisjoint, records))):
+                        yield self._arranged(records), []
+                    else:
+                        flattened = self._flattened(records, count + start, flattener, source)
+                        yield from ((self._arranged(rows), rejections) for rows, rejections in flattened)
+            count += len(batch)
+
+    def _arranged(self, rows: list[Fields]) -> list[Any]:
+        """Takes the declared fields out of the rows."""
+        if not self.has_schema:
+            return rows
+        values = {field: list(map(dict.pop, rows, repeat(field), repeat(None))) for field in self.known}
+        extras = [row or None for row in rows] if self.needs.extras and any(rows) else repeat(None, len(rows))
+        return list(zip(*map(values.__getitem__, self.fields), extras, strict=True))
 
     def _flattened(
         self, records: list[Any], before: int, flattener: Flattener, source: Input
@@ -125,3 +128,7 @@ class NestedReader(Reader):
                 yield row
         except RecordError as error:
             raise source.error(f"record {number}", error.message, error.hint) from None
+
+
+def _in_parts(items: list[Any]) -> Iterator[tuple[int, list[Any]]]:
+    return ((start, items[start : start + BATCH_ROWS]) for start in range(0, len(items), BATCH_ROWS))

@@ -38,8 +38,12 @@ class Utf8File:
 
     def whole(self) -> bytes | None:
         """All of a small file. None for a large one, or for an error, which streaming will meet in its turn."""
+        if self._small is None:
+            return None
+        if self.encoding in (None, "utf-8") and self._small.isascii():
+            return self._small.rstrip(_PADDING)
         try:
-            return None if self._small is None else b"".join(self.chunks())
+            return b"".join(self.chunks())
         except DataError:
             return None
 

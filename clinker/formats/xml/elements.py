@@ -17,19 +17,49 @@ def local_name(tag: str) -> str:
     return tag.rpartition("}")[2].rpartition(":")[2]
 
 
+def written_name(node: Node) -> str:
+    name: str = node.tag.rpartition("}")[2]
+    return f"{node.prefix}:{name}" if node.prefix else name
+
+
 class Elements:
     def __init__(self, tree: Tree, attribute_prefix: str, *, qualify: bool) -> None:
         self.tree, self.attribute_prefix, self.qualify = tree, attribute_prefix, qualify
 
     def name(self, node: Node) -> str:
-        if not self.qualify:
-            return local_name(node.tag)
-        name: str = node.tag.rpartition("}")[2]
-        return f"{node.prefix}:{name}" if node.prefix else name
+        return written_name(node) if self.qualify else local_name(node.tag)
 
     def record(self, node: Node) -> Element:
         value = self.value(node)
         return value if isinstance(value, Element) else Element()
+
+    def row(self, node: Node) -> Fields:
+        """A record already flattened, where nothing is gathered, split or a map. If in doubt, its `record`."""
+        row = self.attributes(node) if self.tree.has_inner_declarations or node.keys() else {}
+        return (
+            row if node is not self.tree.root and self._spread(row, "", node[:], MAX_DEPTH - 2) else self.record(node)
+        )
+
+    def _spread(self, row: Fields, prefix: str, nodes: list[Node], levels: int) -> bool:
+        """Add the fields of some sibling elements. False if a name is there already, or they nest too deep."""
+        declares, is_fenced, qualify = self.tree.has_inner_declarations, self.tree.is_fenced, self.qualify
+        for node in nodes:
+            name, children = (
+                prefix + (written_name(node) if qualify else local_name(node.tag)),
+                node[:] if len(node) else [],
+            )
+            if declares or node.keys():
+                for key, value in self.attributes(node).items():
+                    if (field := f"{name}.{key}") in row:
+                        return False
+                    row[field] = value
+            if text := self.text(node, children) if children or is_fenced else (node.text or "").strip(BLANKS):
+                if name in row:
+                    return False
+                row[name] = text
+            if children and not (levels and self._spread(row, f"{name}.", children, levels - 1)):
+                return False
+        return True
 
     def value(self, node: Node, depth: int = 1) -> Element | str:
         """An element's text if it has nothing else, and that is not blank."""
@@ -53,9 +83,8 @@ class Elements:
     def text(self, node: Node, children: list[Node]) -> str:
         """The text directly in an element, with its runs joined."""
         text = node.text or ""
-        return self.trimmed(text + "".join([child.tail or "" for child in children]) if children else text)
-
-    def trimmed(self, text: str) -> str:
+        if children:
+            text += "".join([child.tail or "" for child in children])
         return text.strip(BLANKS).replace(FENCE, "") if self.tree.is_fenced else text.strip(BLANKS)
 
     def attributes(self, node: Node) -> Fields:

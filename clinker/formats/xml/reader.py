@@ -1,14 +1,18 @@
 """Reading XML.
 
-A small, sound file is parsed whole. Any other is streamed: once for its sections, if any are read, and once for its
-records. The same code takes both from either tree, and syntax errors always come from the stream.
+A small, sound file is parsed once. Any other is streamed: once for its sections, if any are read, and once for its
+records. Each pass takes runs of like records past the parser. After an error it is redone without them, so that the
+error and the records before it do not depend on how the file was read.
 """
 
+from collections import deque
 from collections.abc import Iterator
-from typing import Any, Literal
+from contextlib import suppress
+from typing import Literal
 
 from clinker.diagnostics import DataError, Report, shown
 from clinker.formats import sections
+from clinker.formats.nested.columns import Batch
 from clinker.formats.nested.flattening import Fields, Flattener, check_splits
 from clinker.formats.nested.limits import NestedOptions, record_too_large
 from clinker.formats.nested.reader import Contents, NestedReader
@@ -18,6 +22,7 @@ from clinker.formats.settings import ReadSettings
 from clinker.formats.xml.elements import Elements
 from clinker.formats.xml.names import is_name
 from clinker.formats.xml.records import ANY, Records
+from clinker.formats.xml.runs import LONGEST_RUN, SHORTEST_FILE, Learner, Runs
 from clinker.formats.xml.sections import Sections, goals_of
 from clinker.formats.xml.tree import Tree
 from clinker.values import Type
@@ -36,6 +41,7 @@ class XmlReader(NestedReader):
         super().__init__(settings, report)
         check_splits(settings, self.columns, report, may_nest=False)
         self.qualify = self.options.namespace_handling == "qualify"
+        self.learner = Learner()
         self.section_paths: dict[str, list[str]] = {}
         for name, text, section in sections.declared(settings, "xml_path", report):
             self.sections[name] = sections.shape_of(section.fields)
@@ -66,51 +72,74 @@ class XmlReader(NestedReader):
         return {column.field for column in self.columns if column.multiple or column.kinds.present == Type.ARRAY}
 
     def contents(self, file: Utf8File, receiver: Receiver) -> Contents:
-        if tree := self._whole(file):
-            taker = self._sections(tree)
-            taker.take(is_complete=True)
-            return taker.found, self._root_checked(self._records(tree).take(is_complete=True), tree, receiver)
-        tree = Tree(file.source)
-        found = self._pre_scan(file) if self.needed_sections() else {}
-        return found, self._root_checked(self._streamed(file, tree), tree, receiver)
+        data = file.whole()
+        if data and len(data) <= min(self.options.max_index_bytes, self.options.max_record_bytes):
+            with suppress(DataError):
+                return self._in_one_pass(data, Tree(file.source), receiver)
+        found: dict[str, Fields] = {}
+        if self.needed_sections():
+            try:
+                found = self._pre_scan(file, Tree(file.source))
+            except DataError:
+                found = self._pre_scan(file, Tree(file.source, is_exact=True))
+        return found, self._streamed(file, receiver)
 
-    def _whole(self, file: Utf8File) -> Tree | None:
-        data, tree = file.whole(), Tree(file.source)
-        if data is None or len(data) > min(self.options.max_index_bytes, self.options.max_record_bytes):
-            return None
-        try:
+    def _in_one_pass(self, data: bytes, tree: Tree, receiver: Receiver) -> Contents:
+        records, taker = self._records(tree), self._sections(tree)
+        if len(data) > SHORTEST_FILE and (runs := self._runs(records, taker)):
+            deque(runs.grow(iter([data])), maxlen=0)
+        else:
             tree.parse(data)
-        except DataError:
-            return None
-        return tree
+        taker.take(is_complete=True)
+        batches = list(records.take(is_complete=True))
+        self._finish(tree, receiver)
+        return taker.found, batches
 
-    def _pre_scan(self, file: Utf8File) -> dict[str, Fields]:
-        tree = Tree(file.source)
-        taker = self._sections(tree)
-        for is_complete in tree.grow(file.chunks()):
+    def _pre_scan(self, file: Utf8File, tree: Tree) -> dict[str, Fields]:
+        records, taker = self._records(tree), self._sections(tree)
+        for is_complete in (self._runs(records, taker) or tree).grow(file.chunks()):
+            records.runs.clear()
             taker.take(is_complete)
             tree.trim(taker.is_held)
             if not taker.check_held(tree.held):
                 self._check_held(tree)
         return taker.found
 
-    def _streamed(self, file: Utf8File, tree: Tree) -> Iterator[list[Any]]:
+    def _streamed(self, file: Utf8File, receiver: Receiver) -> Iterator[Batch]:
+        given = 0
+        with suppress(DataError):
+            for batch in self._record_pass(file, Tree(file.source), receiver):
+                given += len(batch)
+                yield batch
+            return
+        yield from self._record_pass(file, Tree(file.source, is_exact=True), receiver, skipped=given)
+
+    def _record_pass(self, file: Utf8File, tree: Tree, receiver: Receiver, skipped: int = 0) -> Iterator[Batch]:
         records = self._records(tree)
-        for is_complete in tree.grow(file.chunks()):
+        records.skipped = skipped
+        for is_complete in (self._runs(records) or tree).grow(file.chunks()):
             yield from records.take(is_complete)
             tree.trim(records.is_held)
             self._check_held(tree)
+        self._finish(tree, receiver)
+
+    def _runs(self, records: Records, taker: Sections | None = None) -> Runs | None:
+        # The records of a run are not measured, and a character takes up to four bytes.
+        are_within_limit = self.options.max_record_bytes >= 4 * LONGEST_RUN
+        if are_within_limit and records.are_flat and len(self.path) > 1 and not records.elements.tree.is_exact:
+            return Runs(records, self.learner, taker)
+        return None
 
     def _check_held(self, tree: Tree) -> None:
         if tree.held > self.options.max_record_bytes:
             raise record_too_large(tree.source, tree.where, self.options)
 
-    def _root_checked(self, batches: Iterator[list[Any]], tree: Tree, receiver: Receiver) -> Iterator[list[Any]]:
-        """A path that matches nothing is no error, but one that misses the root is surely a mistake."""
-        yield from batches
+    def _finish(self, tree: Tree, receiver: Receiver) -> None:
+        # A path that matches nothing is no error, but one that misses the root is surely a mistake.
         if self.path[0] not in (ANY, root := self._elements(tree).name(tree.root)):
             message = f"{self.label}: `record_path` starts with `{self.path[0]}`, but a file's root is {shown(root)}"
             receiver.warn("W400", message, "that file gave no records; the path must start at the root element")
+        tree.root.clear()  # It is in a cycle with its parser, and the collector cannot tell how large it is.
 
     def _elements(self, tree: Tree) -> Elements:
         return Elements(tree, str(self.options.attribute_prefix), qualify=self.qualify)
@@ -124,5 +153,5 @@ class XmlReader(NestedReader):
 
     def _records(self, tree: Tree) -> Records:
         claimed = {path[1] for path in self.section_paths.values() if len(path) > 1}
-        may_be_flat = not (self._whole_fields() or self._gathered() or self.settings.split_to_rows)
-        return Records(self._elements(tree), self.path, claimed, may_be_flat=may_be_flat)
+        are_flat = not (self._whole_fields() or self._gathered() or self.settings.split_to_rows)
+        return Records(self._elements(tree), self.path, claimed, are_flat=are_flat)

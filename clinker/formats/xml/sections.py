@@ -56,6 +56,15 @@ class Sections:
         self._holding = next((goal.section for goal in goals if goal.field and goal.is_here), None)
         return self._holding is not None
 
+    def wants(self, nodes: list[Node]) -> bool:
+        """Whether the last of the elements from the root down holds a section or a field, or lies in a field."""
+        goals = self.goals
+        for node in nodes:
+            goals = _inside(goals, self.elements.name(node))
+            if any(goal.field and goal.is_here for goal in goals):
+                return True
+        return bool(goals)
+
     def check_held(self, size: int) -> bool:
         """Whether the tree is holding an unfinished field, which is then charged `size` bytes so far."""
         if self._holding:
