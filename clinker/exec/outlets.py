@@ -184,7 +184,10 @@ class FileOutlet:
 
 
 class PlainOutlet:
-    """Dead-letter files and the copies beside them. A frame's note is the path that its bytes are added to."""
+    """Dead-letter files and the copies beside them. A frame's note is the path that its bytes are added to.
+
+    An empty frame starts its file anew.
+    """
 
     around: Level | None = None
 
@@ -194,7 +197,7 @@ class PlainOutlet:
         self.last: StagedFile | None = None
 
     def add(self, note: Any, data: bytes) -> None:
-        if self.last is None or self.last.name != note:
+        if self.last is None or self.last.name != note or not data:
             if self.last:
                 self.last.rest()
             if note in self.files:  # The same file was listed, and condemned, twice.
