@@ -62,6 +62,7 @@ def test_the_path_is_exact(tmp_path):
         ('{"rows":[{"a":"x', "ends inside a string"),
         ('{"rows":[]} {}', "more text follows"),
         ('{"rows":[{"a":1}],"rows":[]}', "twice"),
+        (r'{"rows":[{"a":1}],"r\u006fws":[]}', "twice"),
         ('{"row":[]}', "has no key `rows`"),
         ('{"rows":{}}', "`rows` is not an array"),
         ("[]", "not an object"),

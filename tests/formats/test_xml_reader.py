@@ -71,11 +71,30 @@ def test_namespaces(tmp_path):
         ('<?xml version="1.0" encoding="klingon"?><d/>', "E402"),
         (b"<d><r><a>\xe9</a></r></d>", "E402]: in.dat, byte 9"),
         pytest.param("<d><r>" + "<a>" * 200 + "</a>" * 200 + "</r></d>", "deeper than 127", id="deep-record"),
-        pytest.param("<d>" + "<a>" * 2100, "E403", id="deep-sibling"),
+        pytest.param("<d>" + "<x:a/>" * 200 + "<r>", "not well-formed", id="cut-after-allowed-errors"),
     ],
 )
 def test_malformed_files(data, words, tmp_path):
     assert words in failure(tmp_path, "xml", data, record_path="d/r")
+
+
+@pytest.mark.parametrize("size", [None, 1000])
+def test_deep_nesting_outside_the_records(size, tmp_path):
+    assert Reading(reader_of(tmp_path, "xml", record_path="d/r"), b"<d>" + b"<a>" * 2100, size).error.code == "E403"
+
+
+@pytest.mark.parametrize(("doctype", "fault"), [("", "</x>"), ('<!DOCTYPE d SYSTEM "a">', "&e;")])
+@pytest.mark.parametrize("size", [None, 7, 3000])
+def test_the_records_before_a_syntax_error_come_first(doctype, fault, size, tmp_path):
+    good = "<r><a>1</a></r>" * 500
+    data = f"{doctype}<d>{good}<r><a>{fault}</a></r>{good}</d>".encode()
+    reading = Reading(reader_of(tmp_path, "xml", record_path="d/r"), data, size)
+    assert (len(reading.rows), reading.error.code) == (500, "E400")
+
+
+def test_an_attribute_keeps_its_own_prefix_where_a_namespace_has_two(tmp_path):
+    data = '<d xmlns:p="u" xmlns:q="u"><r p:a="1" q:b="2"/></d>'
+    assert rows(tmp_path, data, record_path="d/r") == ["@p:a='1' @q:b='2'"]
 
 
 @pytest.mark.parametrize("use", ['<!ENTITY e SYSTEM "{}">', '<!ENTITY % p SYSTEM "{}"> %p;'])

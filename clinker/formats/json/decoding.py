@@ -115,8 +115,12 @@ def check_limits(data: bytes, depth: int = 0) -> None:
 
 def brackets_of(data: bytes) -> bytes:
     """The brackets and braces outside strings, all as brackets. `data` is `without_escapes`."""
+    marks = data.translate(_BRACES_AS_BRACKETS, _NOT_STRUCTURE)
+    brackets = marks.translate(None, b'"')
     # Two quotes in a row are a string without brackets, or the gap between two strings. Either can go.
-    return _STRING.sub(b"", data.translate(_BRACES_AS_BRACKETS, _NOT_STRUCTURE).replace(b'""', b""))
+    if 2 * marks.count(b'""') == len(marks) - len(brackets):
+        return brackets
+    return _STRING.sub(b"", marks.replace(b'""', b""))
 
 
 def fault_of(error: ValueError) -> tuple[str, str]:

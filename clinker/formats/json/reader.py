@@ -121,7 +121,7 @@ class JsonReader(NestedReader):
 
     def _sections_read_records(self) -> bool:
         # Even a section of which no field is read must be an object.
-        ways = [(*self.pointers[name], key) for name, keys in self.needed_sections().items() for key in keys or [None]]
+        ways = [(*self.pointers[name], key) for name, keys in self.needed_sections().items() for key in keys or [""]]
         return any(all(map(eq, way, self.path)) for way in ways)
 
     def _streamed(self, file: Utf8File, shape: Shape, pointers: dict[str, Pointer]) -> Contents:

@@ -5,7 +5,9 @@ from functools import lru_cache
 from clinker.formats.nested.dotted import TEXT
 from clinker.formats.nested.flattening import Element, Fields, Repeats
 from clinker.formats.nested.limits import MAX_DEPTH, TOO_DEEP
-from clinker.formats.xml.tree import FENCE, Node, Tree
+from clinker.formats.xml.fences import FENCE
+from clinker.formats.xml.parsing import Node
+from clinker.formats.xml.tree import Tree
 
 BLANKS = " \t\r\n"
 _XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
@@ -102,8 +104,10 @@ class Elements:
 def _prefixed(node: Node, name: str) -> str:
     """An attribute's `{uri}name` as the file wrote it."""
     uri, _, local = name[1:].rpartition("}")
-    prefixes = {_XML_NAMESPACE: "xml"} | {bound: prefix for prefix, bound in node.nsmap.items() if prefix}
-    return f"{prefixes[uri]}:{local}" if uri in prefixes else local
+    prefixes = ["xml"] if uri == _XML_NAMESPACE else [key for key, bound in node.nsmap.items() if key and bound == uri]
+    if len(prefixes) == 1:
+        return f"{prefixes[0]}:{local}"
+    return str(node.xpath("name(@*[namespace-uri() = $uri and local-name() = $local])", uri=uri, local=local))
 
 
 def _declarations(node: Node) -> list[tuple[str, str]]:

@@ -126,7 +126,7 @@ class XmlReader(NestedReader):
     def _runs(self, records: Records, taker: Sections | None = None) -> Runs | None:
         # The records of a run are not measured, and a character takes up to four bytes.
         are_within_limit = self.options.max_record_bytes >= 4 * LONGEST_RUN
-        if are_within_limit and records.are_flat and len(self.path) > 1 and not records.elements.tree.is_exact:
+        if are_within_limit and records.are_flat and len(self.path) > 1 and not records.elements.tree.parser.is_exact:
             return Runs(records, self.learner, taker)
         return None
 

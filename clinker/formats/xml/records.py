@@ -8,7 +8,8 @@ from typing import Any
 from clinker.diagnostics import DataError
 from clinker.formats.nested.columns import Batch, Columns
 from clinker.formats.xml.elements import Elements
-from clinker.formats.xml.tree import Node, last_child
+from clinker.formats.xml.parsing import Node
+from clinker.formats.xml.tree import last_child
 
 # A step that any name matches.
 ANY = "*"

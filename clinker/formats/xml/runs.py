@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from clinker.formats.nested.patience import Patience
+from clinker.formats.xml.parsing import Node
 from clinker.formats.xml.records import Records
 from clinker.formats.xml.sections import Sections
 from clinker.formats.xml.templates import Template, template_for
-from clinker.formats.xml.tree import Node
 
 # In characters. They are guesses: a shorter run, or looking for runs in a shorter file, is not worth its cost.
 SHORTEST_FILE = 4096
@@ -99,7 +99,7 @@ class Runs:
         before = self.records.latest()
         self._parse(tag)
         node = self.records.latest()
-        if node is None or node is before or len(node) or self.tree.has_own_dtd:
+        if node is None or node is before or len(node) or self.tree.parser.has_own_dtd:
             return None
         nodes = [node, *node.iterancestors()][::-1]
         is_wanted = self.sections and self.sections.wants(nodes)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from clinker.formats.nested.flattening import Fields, as_value
 from clinker.formats.nested.limits import NestedOptions, index_too_large, weight
 from clinker.formats.xml.elements import Elements
-from clinker.formats.xml.tree import Node, is_followed
+from clinker.formats.xml.parsing import Node
+from clinker.formats.xml.tree import is_followed
 from clinker.values import Type
 
 

@@ -6,7 +6,7 @@ These raise `ValueError` for whatever libxml2 might refuse or read otherwise.
 import re
 
 from clinker.formats.xml.elements import BLANKS
-from clinker.formats.xml.tree import FENCE
+from clinker.formats.xml.fences import FENCE
 
 Texts = list[str | None]
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from clinker.formats.nested.columns import Columns, are_sparse
 from clinker.formats.xml import spelling
 from clinker.formats.xml.elements import Elements, written_name
-from clinker.formats.xml.tree import FENCE, Node
+from clinker.formats.xml.fences import FENCE
+from clinker.formats.xml.parsing import Node
 
 # Records that are larger are left to the tree, since a pattern takes time to compile.
 _DEEPEST, _MOST_FIELDS = 16, 400
