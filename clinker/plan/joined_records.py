@@ -18,7 +18,9 @@ class JoinedRecord(dict[str, Any]):
     def __init__(self, driver: dict[str, Any], *matches: tuple[str, int | None, dict[str, Any]] | None) -> None:
         """Each match starts with its `place_text`. None stands for a miss."""
         super().__init__(driver)
-        self.matches = [Match(Place(*json.loads(place)), *rest) for place, *rest in filter(None, matches)]
+        self.matches = [
+            Match(Place(*json.loads(place)), position, record) for place, position, record in filter(None, matches)
+        ]
 
 
 def place_text(place: Place) -> str:
