@@ -103,9 +103,9 @@ def _apply(module: Module, method: Method, node: syntax.MethodCall, receiver: Co
     # What can fail is never dropped, put off or hoisted, which is just what an effect needs.
     fallible = method.fallible or method.has_effect
     result = module.unless_null(template, returns, parts, lenient=lenient, fallible=fallible).but(items=items)
-    if method.as_text and result.varies == ROW:
-        text = module.unless_null(module.template_for(method.as_text, 1), Type.STRING, [receiver], fallible=True)
-        return result.but(as_text=text.text)
+    if method.as_text and result.varies == ROW and receiver.type != Type.NULL:
+        first, held = module.held(receiver)
+        return result.but(as_text=f"('' if {first} is None else {method.as_text(module, held.text)})")
     return result
 
 

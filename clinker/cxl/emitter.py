@@ -45,10 +45,12 @@ class Code(Struct, frozen=True):
     items: Type = Type.ANY
     # The same number as a decimal: for a float literal, a quotient of ints, or arithmetic on those.
     exact: "Code | None" = None
-    # A cheaper expression for the value's text, or null, which fails where this one does.
+    # A cheaper expression for the value's text, "" for null, which fails where this one does.
     as_text: str = ""
     # This condition is false, without failing, unless each of these variables holds one of its strings.
     admits: Mapping[str, frozenset[str]] = {}
+    # And it tests nothing else.
+    only_admits: bool = False
     value: Any = _UNKNOWN
 
     @property

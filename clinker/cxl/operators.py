@@ -153,7 +153,7 @@ def _equality(module: Module, sign: str, left: Code, right: Code) -> Code:
         text = f"({'not ' * (sign == '!=')}{module.use(runtime.equal)}({left.text}, {right.text}))"
     result = module.derive(text, Type.BOOL, [left, right])
     if sign == "==" and left.is_atom and type(right.value) is str:
-        return result.but(admits={left.text: frozenset({right.value})})
+        return result.but(admits={left.text: frozenset({right.value})}, only_admits=True)
     return result
 
 
@@ -175,7 +175,9 @@ def logical(module: Module, sign: str, parts: list[Code]) -> Code:
         unknown = " or ".join(f"{name.text} is None" for _, name in held if name.type.nullable)
         text = f"({settles} if {settled} else None if {unknown} else {not settles})"
         result = module.derive(text, Type.BOOL | Type.NULL, parts)
-    return result.but(admits=admitted_by_any(parts) if sign == "or" else _admitted_by_all(parts))
+    if sign == "and":
+        return result.but(admits=_admitted_by_all(parts))
+    return result.but(admits=admitted_by_any(parts), only_admits=all(part.only_admits for part in parts))
 
 
 def admitted_by_any(parts: list[Code]) -> dict[str, frozenset[str]]:

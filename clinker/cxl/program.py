@@ -14,7 +14,6 @@ from clinker.cxl.syntax import CxlError, Node
 from clinker.diagnostics import Report, Span, span_of
 from clinker.values import Type
 
-DEFAULT_MAX_EXPANSION = 10_000
 # The decimal form of a `let` is computed again wherever it is wanted, so a chain of them must not keep doubling.
 _LONGEST_REPEATED = 1000
 
@@ -36,6 +35,13 @@ class Step(Struct):
     span: Span | None = None
     # A filter that drops every row unless each of these variables holds one of its strings.
     admits: Mapping[str, frozenset[str]] = {}
+    # And it drops no others.
+    only_admits: bool = False
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether it can be put off until its variable is needed."""
+        return self.pure and not self.fallible and not self.indent
 
 
 class Fanout(Struct):
@@ -65,7 +71,7 @@ class Program:
         self._text = ""
         # Stands for an expression that did not compile. It fits anywhere, so one fault is reported once.
         self._faulty = module.literal(None).assumed(Type.ANY)
-        self._max_expansion = DEFAULT_MAX_EXPANSION
+        self._max_expansion = 0
         # The step that ends each innermost `emit each` block, and what had been emitted by then.
         self._block_ends: list[tuple[Step, dict[str, Code]]] = []
 
@@ -111,7 +117,8 @@ class Program:
         return variable(name, code.type, code.items)
 
     def keep_if(self, condition: Code, at: Node | None = None) -> None:
-        self.add(f"if not {condition.text}: continue", condition, at=at).admits = condition.admits
+        step = self.add(f"if not {condition.text}: continue", condition, at=at)
+        step.admits, step.only_admits = condition.admits, condition.only_admits
 
     def key(self, value: Code, field: str = "", at: Node | None = None) -> Code:
         """A variable that groups rows by a value."""
@@ -159,7 +166,9 @@ class Program:
         try:
             value = self.expressions.compile(node.value)
         finally:  # Bound even if faulty, so that its readers report nothing more.
-            if isinstance(node, syntax.Emit):
+            if isinstance(node, syntax.Emit) and self.module.is_row_variable(value):
+                self.emitted[node.name] = variable(value.text, value.type, value.items)
+            elif isinstance(node, syntax.Emit):
                 self.emitted[node.name] = self.assign(node.name, value, node.name, node)
             elif value.is_atom:
                 self.expressions.locals[node.name] = value

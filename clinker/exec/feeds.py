@@ -50,11 +50,14 @@ class Feed:
             (read.port, read.section_fields, push) for read, push in pushes if read.section_fields is not None
         ]
         self.tables = self.tables or self.pushes
+        self._shorten_calls()
+
+    def _shorten_calls(self) -> None:
+        if not self.section_ports:
+            vars(self)["open"] = self.downstream.open  # One call fewer for each level.
 
     def run(self) -> None:
         outcome = self.task.outcome
-        if type(self) is Feed and not self.section_ports:
-            vars(self)["open"] = self.downstream.open  # One call fewer for each level.
         for piece in self.task.task.pieces:
             source = self._input(piece)
             outcome.start = source.start if piece.is_exact else self._guess_start(source)
@@ -137,6 +140,9 @@ class CondemningFeed(Feed):
         # What stops the run unless it came from a unit that turns out to be condemned.
         self._fatal: DataError | None = None
         task.condemn = self._condemn
+
+    def _shorten_calls(self) -> None:
+        """It must see every level."""
 
     def _unit(self, place: Place) -> Unit:
         return place.file_number, place.offset if self.by_document else WHOLE_FILE

@@ -36,6 +36,16 @@ def keeps_text(column: Column) -> bool:
     return Type.STRING in column.kinds and not has_rules
 
 
+def keeps_digits(column: Column, settings: ReadSettings) -> bool:
+    """Whether `converter` reads plain digits with a point as the decimal that they spell, with no more checks."""
+    has_rules = column.multiple or column.enum is not None or column.precision or column.scale is not None
+    return column.kinds.present == Type.DECIMAL and _has_plain_point(settings) and not has_rules
+
+
+def _has_plain_point(settings: ReadSettings) -> bool:
+    return settings.options.decimal_mark in (None, ".") and settings.options.thousands_mark != "."
+
+
 def check_column(column: Column, settings: ReadSettings, report: Report) -> None:
     """Report what is wrong with a column's declaration."""
 
@@ -113,7 +123,7 @@ def _value_converter(column: Column, settings: ReadSettings) -> Convert:
 
 
 def _with_shortcut(general: Convert, column: Column, settings: ReadSettings) -> Convert:
-    is_plain = settings.options.decimal_mark in (None, ".") and settings.options.thousands_mark != "."
+    is_plain = _has_plain_point(settings)
     match column.kinds.present:
         case Type.INT:
             return shortcuts.for_int(general)

@@ -65,7 +65,7 @@ class FlatWriter(Writer):
 
     def encoder(self, fragments: Fragments, *, body_only: bool = False) -> "FlatEncoder":
         """With `body_only`, the rows are a piece of one document, whose frame the assembler will write."""
-        return FlatEncoder(self, fragments, framing=self.framed and not body_only)
+        return FlatEncoder(self, fragments, body_only)
 
     def assembler(self, around: Level | None = None, *, repeated: bool = False) -> "FlatAssembler":
         return FlatAssembler(self, around if self.framed else None, repeated)
@@ -81,8 +81,8 @@ def encoded(text: str) -> bytes:
 class FlatEncoder:
     """Its notes are plain dicts: see `_flush`."""
 
-    def __init__(self, writer: FlatWriter, fragments: Fragments, framing: bool) -> None:
-        self.writer, self.fragments, self.framing = writer, fragments, framing
+    def __init__(self, writer: FlatWriter, fragments: Fragments, body_only: bool) -> None:
+        self.writer, self.fragments, self.framing = writer, fragments, writer.framed and not body_only
         self.records = writer.record_encoder(fragments)
         self.between = writer.inner_separator if writer.framed else writer.separator
         # Small batches wait here, since each call of `records` has a cost of its own.
@@ -96,7 +96,7 @@ class FlatEncoder:
         self.started = self.continues = False
         self.columns: tuple[str, ...] = ()
         self.input_columns: list[str] | None = None
-        if not framing and writer.layout.emitted is None:
+        if not self.framing and writer.layout.emitted is None:
             vars(self).update(open=id, close=id)  # Boundaries mean nothing here, and a built-in ignores them fastest.
 
     def open(self, level: Level) -> None:
@@ -112,15 +112,15 @@ class FlatEncoder:
         self.waiting += rows
         self.batches.append((level, rows))
         if len(self.waiting) >= BATCH_ROWS or self.writer.rejects_rows:
-            self._encode_waiting()
+            self.encode_waiting()
 
     def close(self, level: Level) -> None:
         if self.framing and level.kind == DOCUMENT:
-            self._encode_waiting()
+            self.encode_waiting()
             self._add_frame(level, opening=False)
 
     def finish(self) -> None:
-        self._encode_waiting()
+        self.encode_waiting()
         if self.pieces or self.input_columns:
             self._flush()
 
@@ -137,7 +137,7 @@ class FlatEncoder:
         self.marks.append((self.characters, self.characters + len(text), opening))
         self._add(text)
 
-    def _encode_waiting(self) -> None:
+    def encode_waiting(self) -> None:
         rows, batches, self.waiting, self.batches = self.waiting, self.batches, [], []
         if rows and self._try(rows):
             # Something is wrong, so go back and find each row at fault.
@@ -157,10 +157,13 @@ class FlatEncoder:
             if self.pieces:
                 self._flush()
             self.columns = self.records.extra_columns
-        self.count += len(rows)
-        self.in_document += len(rows)
-        self._add(self.between + text if self.in_document > len(rows) else text)
+        self.add_records(text, len(rows))
         return None
+
+    def add_records(self, text: str, count: int) -> None:
+        self.count += count
+        self.in_document += count
+        self._add(self.between + text if self.in_document > count else text)
 
     def _give_up(self, level: Level, row: Row, error: RecordError) -> None:
         if error.category != "multi_value_join_collision" or not self.writer.rejects_rows:

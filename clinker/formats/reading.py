@@ -34,6 +34,8 @@ class Field(Struct):
     per_level: bool = False
     # The type of an array's elements.
     items: Type = Type.ANY
+    # Set if `code` just takes this item of a list of texts, and gives null if that is "" or the list stops short.
+    slot: int | None = None
 
 
 class Table(Struct):
@@ -52,6 +54,8 @@ class Table(Struct):
     wire: str | None = None
     # The field whose values `Needs.tags` selects by.
     tag: str | None = None
+    # Whether it then gives no row with another tag.
+    selects_exactly: bool = True
     # Neighbouring string fields, by name, and code for a list of their values, "" for null, which may stop short.
     run: tuple[list[str], str] | None = None
 
@@ -82,6 +86,8 @@ class Needs(Struct):
     last_slot: int | None = None
     extras: bool = False
     wire: bool = False
+    # Whether a batch of a table that has a `run` may be an `Unsplit`.
+    unsplit: bool = False
     # For a reader that wraps a segment reader: see `Dialect.serve`.
     wire_rows: bool = False
     # The names that the pipeline uses on an open table.
@@ -153,6 +159,8 @@ class Reader(ABC):
     has_sets = False
     # Whether it reads files. If not, `read` is called once, with an input that cannot be opened.
     reads_files = True
+    # Whether a field is only evaluated, and so can only fail, if it is read. Pruning is then no mere optimisation.
+    is_lazy = False
     # Python source of its own, for `--explain code`.
     generated_code = ""
     # For formats of many documents a file: its group 1 starts where a document probably does. It is only a guess.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 from clinker.diagnostics import DataError, Report
-from clinker.formats.reading import Input
+from clinker.formats.reading import Input, Receiver
 from clinker.formats.settings import ReadSettings, WriteSettings
 
 Encoding = str
@@ -107,6 +107,33 @@ def _codec_for(head: bytes, encoding: str | None) -> tuple[str, int]:
     if encoding in ("utf-16", "utf-32"):
         return f"{encoding}-{'be' if head[:1] == bytes(1) else 'le'}", 0
     return "utf-8" if encoding in (None, "utf-8-sig") else str(encoding), 0
+
+
+class Utf8Watch:
+    """Sees a document in pieces of whole segments, to tell if it is UTF-8 though its header says otherwise."""
+
+    def __init__(self, declared: str | None) -> None:
+        self.declared = declared
+        self.may_be_utf8 = declared is not None and not declared.startswith("utf")
+        self.is_ascii = True
+
+    def see(self, data: bytes) -> "Utf8Watch":
+        if self.may_be_utf8 and not data.isascii():
+            self.is_ascii = False
+            try:
+                data.decode()
+            except UnicodeDecodeError:
+                self.may_be_utf8 = False
+        return self
+
+    @property
+    def is_mislabelled(self) -> bool:
+        return self.may_be_utf8 and not self.is_ascii
+
+    def report(self, source: Input, receiver: Receiver) -> None:
+        if self.is_mislabelled:
+            message = f"{source.name} declares {self.declared} but looks like UTF-8, so its letters may be garbled"
+            receiver.warn("W400", message, f"set `options.encoding` to `utf-8`, or to `{self.declared}` if it is right")
 
 
 def whole_lines(chunks: Iterable[str], limit: int, too_long: Callable[[], DataError], *, at_cr: bool) -> Iterator[str]:

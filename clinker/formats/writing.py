@@ -28,11 +28,14 @@ class Layout(Struct):
     wire: bool = False
     # The `width` string columns from `start` on stand in one slot: a list, "" for null, which may stop short.
     run: tuple[int, int] | None = None
+    # A batch may be one row that stands for many: an `Unsplit`, and the values that all its rows have before the tag,
+    # between that and the run, and after the run.
+    stencil: bool = False
     # Without a schema there are no columns and every field is an extra. These are the ones that are sure to come,
     # and those of the input's own header that will not.
     emitted: list[str] | None = None
     excluded: list[str] = []
-    # For a writer that `takes_text`: the slots that hold their value's text, or null, in place of the value.
+    # For a writer that `takes_text`: the slots that hold their value's text, "" for null, in place of the value.
     as_text: set[int] = set()
     # What the items of each array column can be.
     items: dict[str, Type] = {}
@@ -112,6 +115,7 @@ class Writer(ABC):
     # Whether it writes anything around each document, so that a sort must stay inside one.
     framed = False
     rejects_rows = False
+    # Whether it can take `Layout.as_text` and `Layout.stencil`.
     takes_text = False
     # Set by the plan if it `wants_whole_files`, and each encoder sees all the rows of its file.
     has_whole_files = False

@@ -7,6 +7,7 @@ fetched in the handler.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from msgspec import structs
 
@@ -48,8 +49,12 @@ class CodeWriter:
         """A function that takes a task and where to push, and returns the loop and a function for its counts."""
         name = self.module.fresh("_".join(nodes))
         body = _Body(self.module, 3, position=given[1] if from_reader else None)
+        # The rows that get past the last step that can drop one are counted by the batch.
+        last = max((index for index, loop in enumerate(loops) if loop.may_drop), default=0)
+        by_batch = [] if any(loop.fanout for loop in loops) else [loop.passed for loop in loops[last:] if loop.passed]
         for loop in loops:
-            body.loop(loop)
+            body.loop(replace(loop, passed=None) if loop.passed in by_batch else loop)
+        totals = [f"{_INDENT * 2}{body.counter(count)} += len(out)" for count in by_batch]
         body.need(gives)
         body.add(f"out.append({tuple_text(gives)})")
         if any(loop.fanout for loop in loops):
@@ -69,7 +74,8 @@ class CodeWriter:
         self._add(f"{_INDENT * 2}out = []", f"{_INDENT * 2}{head}")
         self.lines += [line for line in body.lines if not (body.reads_position and line[0].endswith(_LAZY_POSITION))]
         counts = ", ".join(f"{self.module.literal(count).text}: {counter}" for count, counter in body.counters.items())
-        self._add(f"{_INDENT * 2}if out: push(level, out)", "", f"{_INDENT}return run, lambda: {{{counts}}}")
+        self._add(*totals, f"{_INDENT * 2}if out: push(level, out)")
+        self._add("", f"{_INDENT}return run, lambda: {{{counts}}}")
         return name
 
     def _add(self, *lines: str) -> None:
@@ -120,7 +126,7 @@ class _Body:
             self._batch_variables[name] = None
 
     def loop(self, loop: Loop) -> None:
-        if all(map(_can_wait, loop.steps)):
+        if all(step.can_wait for step in loop.steps):
             self.steps(loop)
         elif not any(step.fallible for step in loop.steps):
             self.add(f"# {self.module.literal(loop.site.label).text[1:-1]}")
@@ -138,7 +144,7 @@ class _Body:
 
     def _guarded(self, loop: Loop) -> None:
         # The handler cannot rely on anything that the steps assign, since any of them may be the one that failed.
-        before = {**self._put_off, **{step.defines[0]: step for step in loop.steps if _can_wait(step)}}
+        before = {**self._put_off, **{step.defines[0]: step for step in loop.steps if step.can_wait}}
         self.add(f"try:  # {self.module.literal(loop.site.label).text[1:-1]}")
         self.indent += 1
         self.steps(loop)
@@ -152,7 +158,7 @@ class _Body:
 
     def steps(self, loop: Loop) -> None:
         for block in _blocks(loop.steps):
-            if len(block) == 1 and _can_wait(block[0]):
+            if len(block) == 1 and block[0].can_wait:
                 self._put_off[block[0].defines[0]] = block[0]
                 continue
             self.need({name for step in block for name in step.reads})
@@ -160,14 +166,12 @@ class _Body:
                 site = structs.replace(loop.site, field=step.field, span=step.span) if step.fallible else None
                 self.add(step.line, step.indent, site)
 
+    def counter(self, name: str) -> str:
+        return self.counters.setdefault(name, self.module.fresh(name))
+
     def _count(self, name: str | None) -> None:
         if name:
-            self.counters.setdefault(name, self.module.fresh(name))
-            self.add(f"{self.counters[name]} += 1")
-
-
-def _can_wait(step: Step) -> bool:
-    return step.pure and not step.fallible and not step.indent
+            self.add(f"{self.counter(name)} += 1")
 
 
 def _blocks(steps: list[Step]) -> Iterator[list[Step]]:

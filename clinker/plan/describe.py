@@ -9,7 +9,7 @@ from clinker.plan.model import Plan, Source, Spec, Stage
 
 _STEPS: dict[type[Spec], Callable[[Any], str]] = {
     model.Read: lambda spec: f"read {spec.port or 'the records'}",
-    model.Chain: lambda spec: f"one loop: {' > '.join(spec.nodes)}",
+    model.Chain: lambda spec: f"one loop: {' > '.join(spec.nodes)}" + ", on unsplit segments" * bool(spec.stencil),
     model.Park: lambda spec: f"send records and boundaries to exchange {spec.channel}",
     model.Replay: lambda spec: f"take {'all' if spec.gathers else 'its own shard'} of exchange {spec.channel}",
     model.Merge: lambda spec: f"merge by document, {'interleaved' if spec.interleave else 'input after input'}",

@@ -96,7 +96,7 @@ class _Fuser:
             return vertex
         nodes = list(dict.fromkeys(loop.site.node for loop in loops)) or [item.op.node]
         function = self.writer.chain(nodes, given, loops, layout, from_reader=from_reader)
-        return self._add(Chain(function, nodes), [vertex], nodes[-1])
+        return self._add(Chain(function, nodes, loops[0].stencil if loops else None), [vertex], nodes[-1])
 
     def _add(self, spec: Spec, inputs: list[int | None], node: str) -> int:
         self.stage.vertices.append(Vertex(spec, inputs, node))

@@ -13,7 +13,7 @@ from clinker.cxl.program import Fanout, Step
 from clinker.diagnostics import Diagnostic, Report
 from clinker.formats.reading import MakeReader, Needs, SectionShape
 from clinker.formats.writing import Writer
-from clinker.plan.model import JoinTable, Output, Park, Replay, Site, Source, Spec
+from clinker.plan.model import JoinTable, Output, Park, Replay, Site, Source, Spec, Stencil
 from clinker.values import Type
 
 
@@ -34,6 +34,12 @@ class Loop:
     tables: list[JoinTable] = field(default_factory=list)
     # As `Step.admits`, for the loop as a whole.
     admits: dict[str, frozenset[str]] = field(default_factory=dict)
+    # On the loop that binds a source's fields.
+    stencil: Stencil | None = None
+
+    @property
+    def may_drop(self) -> bool:
+        return any(step.fallible or not step.pure for step in self.steps)
 
 
 @dataclass(eq=False)
@@ -61,8 +67,17 @@ class Op:
     def carried(self) -> list[str]:
         return sorted(self.live.difference(self.gives)) if self.carries else []
 
+    @property
+    def reads(self) -> set[str]:
+        """The variables that it works on, apart from those that it carries or that a dead letter shows."""
+        steps = self.work.steps if isinstance(self.work, Loop) else []
+        return set[str]().union(*self.takes, *(step.reads for step in steps))
+
     def layout_in(self, index: int) -> list[str]:
         return self.takes[index] + (self.carried if index in self.carries else [])
+
+
+Consumers = dict[Op, list[Op]]
 
 
 @dataclass(frozen=True)
@@ -170,8 +185,8 @@ class Graph:
         self.counted.add(name)
         return name
 
-    def consumers(self) -> dict[Op, list[Op]]:
-        found: dict[Op, list[Op]] = {op: [] for op in self.ops}
+    def consumers(self) -> Consumers:
+        found: Consumers = {op: [] for op in self.ops}
         for op in self.ops:
             for upstream in op.inputs:
                 found[upstream].append(op)

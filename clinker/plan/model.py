@@ -45,11 +45,21 @@ class Park(Spec):
     channel: int
 
 
+class Stencil(Struct):
+    """What stands in for a loop where a batch is `Unsplit`."""
+
+    # The generated function from a level to the other cells of `Layout.stencil`.
+    cells: str
+    # The counts that all its rows add to.
+    counts: list[str]
+
+
 class Chain(Spec):
     """A generated loop."""
 
     function: str
     nodes: list[str]
+    stencil: Stencil | None = None
 
 
 class Merge(Spec):

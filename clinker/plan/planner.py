@@ -9,7 +9,7 @@ from typing import Any
 from clinker.config.loader import load_config
 from clinker.config.model import PipelineConfig, SourceNode
 from clinker.diagnostics import ConfigError, Report, did_you_mean
-from clinker.plan import pruning
+from clinker.plan import pruning, pushdown, texts
 from clinker.plan.codegen import CodeWriter
 from clinker.plan.fusion import fuse_stages
 from clinker.plan.graph import Graph
@@ -23,8 +23,9 @@ PASSES = (
     pruning.drop_unread,
     pruning.remove_merge_exchanges,
     pruning.prune_variables,
-    pruning.push_down,
-    pruning.keep_text,
+    pushdown.push_down,
+    texts.keep_text,
+    texts.leave_unsplit,
 )
 
 

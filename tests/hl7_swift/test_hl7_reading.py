@@ -148,3 +148,12 @@ def test_grain_copies_a_bad_message_but_a_wrong_count_condemns_the_file(tmp_path
     assert len(csv_rows(tmp_path / "out.csv")) == 30
     copies = [(tmp_path / row["_cxl_dlq_copy"]).read_bytes().decode() for row in csv_rows(tmp_path / "test.dlq.csv")]
     assert copies == [bad, files["b.hl7"]]
+
+
+@pytest.mark.parametrize(("sent", "warns"), [("utf-8", True), ("latin-1", False)])
+def test_utf8_under_a_latin_label_is_not_garbled_in_silence(tmp_path, sent, warns):
+    names = ["Ng"] * 9 + ["Müller"] + ["Ng"] * 9
+    data = "".join(lines(msh(1, rest="||||||8859/1"), f"PID|1||{name}") for name in names).encode(sent)
+    output = {"type": "output", "name": "out", "input": "feed", "config": {"type": "csv", "path": "out.csv"}}
+    result = run_here(tmp_path, {"nodes": [source("hl7"), output]}, {"input": data})
+    assert ["looks like UTF-8" in warning for warning in result.warnings] == [True] * warns

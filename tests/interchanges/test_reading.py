@@ -3,8 +3,8 @@
 import codecs
 
 import pytest
-from interchanges.samples import edifact, read_records, read_rows, transform
-from support import x12
+from interchanges.samples import edifact, pipeline, read_records, read_rows, transform
+from support import run_here, x12
 
 from clinker.diagnostics import DataError
 
@@ -128,3 +128,14 @@ def test_the_segment_limit_refuses_and_can_be_raised(kind, data, tmp_path):
 def test_x12_lines_filled_out_with_blanks(tmp_path):
     data = "".join(f"{segment:120}\r\n" for segment in CLAIMS.split("~\n"))
     assert read_records(tmp_path, "x12", data) == read_records(tmp_path, "x12", CLAIMS)
+
+
+@pytest.mark.parametrize(
+    ("sent", "option", "warns"), [("utf-8", None, True), ("latin-1", None, False), ("utf-8", "latin-1", False)]
+)
+def test_utf8_under_a_latin_label_is_not_garbled_in_silence(tmp_path, sent, option, warns):
+    # The second interchange is honest UTF-8, and must not be held against the first.
+    data = edifact("NAD+BY+Müller").encode(sent) + edifact("NAD+BY+Åsa", syntax="UNOY:3").encode()
+    source = {"type": "edifact", "options": {"encoding": option} if option else {}}
+    result = run_here(tmp_path, pipeline(source, {"type": "csv", "path": "out.csv"}), {"in.edi": data})
+    assert ["declares iso8859-1 but looks like UTF-8" in warning for warning in result.warnings] == [True] * warns

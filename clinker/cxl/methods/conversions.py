@@ -10,13 +10,15 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
+from clinker.cxl import plain_decimals
 from clinker.cxl.arithmetic import truncate
 from clinker.cxl.date_formats import date_parser, date_time_parser
+from clinker.cxl.emitter import Module
 from clinker.cxl.limits import MAX_DECIMAL_DIGITS, MAX_INT_DIGITS
 from clinker.cxl.methods.dates import as_date_time
 from clinker.cxl.methods.table import Method, Parameter
 from clinker.diagnostics import RecordError, shown
-from clinker.values import JsonNumber, Type, to_text
+from clinker.values import JsonNumber, Type, decimal_text, to_text
 
 # At most 38 digits, none more than 38 places from the point. Those that do not fit after it are rounded.
 _read_decimal = decimal.Context(
@@ -27,8 +29,6 @@ _read_decimal = decimal.Context(
     clamp=0,
     traps=[decimal.InvalidOperation, decimal.Overflow],
 ).create_decimal
-# Text that reads back as itself. Taking in zero and signs too would make the pattern half as fast.
-_is_plain_decimal = re.compile(r"[1-9][0-9]{0,17}+\.?+[0-9]{0,18}+(?<!\.)").fullmatch
 _DIGIT_SEPARATOR = re.compile(r"(?<=[0-9])_+")
 _FLOAT = re.compile(r"(?ai)[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity|nan)")
 _BOOLS = {**dict.fromkeys(("true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False)}
@@ -52,8 +52,9 @@ def text_to_decimal(text: str) -> Decimal:
     raise unconvertible(text, "Decimal")
 
 
-def as_decimal_text(text: str) -> str:
-    return text if _is_plain_decimal(text) else to_text(text_to_decimal(text))
+def _decimal_as_text(module: Module, text: str) -> str:
+    rewritten = f"{module.use(decimal_text)}({module.use(text_to_decimal)}({text}))"
+    return f"{text} if {plain_decimals.is_plain(module, text)} else {rewritten}"
 
 
 def text_to_int(text: str) -> int:
@@ -176,7 +177,7 @@ METHODS = [
     _converting(to_float, _NUMERIC, (), Type.FLOAT,
                 "Text may have a sign, a point and an exponent, or be `inf` or `nan`.", '"4e-2".to_float()', "0.04"),
     _trying(try_float, (), Type.FLOAT, '"1,5".try_float()'),
-    Method("to_decimal", Type.STRING, (), Type.DECIMAL, text_to_decimal, fallible=True, as_text=as_decimal_text),
+    Method("to_decimal", Type.STRING, (), Type.DECIMAL, text_to_decimal, fallible=True, as_text=_decimal_as_text),
     Method("to_decimal", Type.DECIMAL, (), Type.DECIMAL, "{0}"),
     _converting(to_decimal, _NUMERIC, (), Type.DECIMAL,
                 "Text keeps its places, and may have an exponent, or `_` after a digit. A float gives its shortest "

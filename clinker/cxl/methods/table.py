@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from clinker.cxl.emitter import Code
+from clinker.cxl.emitter import Code, Module
 from clinker.values import Type
 
 # A type that depends on the receiver (first) and the arguments. A closure's `items` is the type that it gives.
@@ -47,8 +47,8 @@ class Method(Struct, frozen=True):
     fallible: bool = False
     # The type of the elements, if it gives an array.
     items: Type | Derived = Type.ANY
-    # A function of the receiver that gives the result's text more cheaply, and fails where the code does.
-    as_text: Callable[[Any], str] | None = None
+    # Given the receiver's variable: an expression that gives the result's text more cheaply, and fails alike.
+    as_text: Callable[[Module, str], str] | None = None
     # The last parameter repeats.
     variadic: bool = False
     # A float literal among the receiver and arguments is taken as a decimal beside one.

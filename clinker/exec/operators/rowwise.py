@@ -1,8 +1,13 @@
 """Operators that hold nothing: the base of the others, a generated loop, and a fan-out."""
 
-from clinker.documents import Level, Operator, Row
+from collections.abc import Sequence
+from typing import Any
+
+from clinker.documents import Level, Operator, Push, Row
 from clinker.exec.context import TaskContext
-from clinker.plan.model import Chain
+from clinker.formats.reading import PushRows
+from clinker.formats.unsplit import Unsplit
+from clinker.plan.model import Chain, Stencil
 
 
 class Passing:
@@ -31,8 +36,21 @@ class Fused(Passing):
     def __init__(self, task: TaskContext, spec: Chain, downstream: Operator) -> None:
         super().__init__(downstream)
         run, counter = task.functions[spec.function](task, downstream.push)
-        vars(self)["push"] = run
+        vars(self)["push"] = _stencilling(task, spec.stencil, run, downstream.push) if spec.stencil else run
         task.counters.append(counter)
+
+
+def _stencilling(task: TaskContext, stencil: Stencil, loop: PushRows, push: Push) -> PushRows:
+    cells = task.functions[stencil.cells]
+
+    def run(level: Level, rows: Any, positions: Sequence[int]) -> None:
+        if type(rows) is not Unsplit:
+            return loop(level, rows, positions)
+        for count in stencil.counts:
+            task.counts[count] += len(rows)
+        return push(level, [(rows, *cells(level))])
+
+    return run
 
 
 class Tee:

@@ -14,7 +14,8 @@ from msgspec import Meta
 from clinker.diagnostics import Report
 from clinker.documents import Row
 from clinker.formats.csv.cells import CellRules, escape_formula
-from clinker.formats.flat_writer import FlatWriter, RecordEncoder
+from clinker.formats.csv.stencil import StencilEncoder
+from clinker.formats.flat_writer import FlatEncoder, FlatWriter, RecordEncoder
 from clinker.formats.framing import Sections
 from clinker.formats.settings import WriteOptions, WriteSettings
 from clinker.formats.writing import Arriving, Fragments, Layout
@@ -40,6 +41,9 @@ class CsvWriter(FlatWriter):
         self.names_rows = settings.include_header and (not self.framed or settings.has("include_header"))
         self.takes_text = not settings.escape_formulas
         self._special = re.compile(f'[{re.escape(self.delimiter)}"\r\n]')
+
+    def encoder(self, fragments: Fragments, *, body_only: bool = False) -> FlatEncoder:
+        return (StencilEncoder if self.layout.stencil else FlatEncoder)(self, fragments, body_only)
 
     def record_encoder(self, fragments: Fragments | None) -> RecordEncoder:
         return _CsvEncoder(self)
@@ -92,14 +96,28 @@ class _CsvEncoder(RecordEncoder):
         # The name and type of what stands in each slot of a row. The slot of a run has no type.
         self.slots: list[tuple[str, Type | None]] = list(writer.layout.columns)
         for slot in writer.layout.as_text:
-            self.slots[slot] = self.slots[slot][0], Type.STRING | Type.NULL
+            self.slots[slot] = self.slots[slot][0], Type.STRING
         self.run_width = 0
         if writer.layout.run:
             start, self.run_width = writer.layout.run
             self.slots[start : start + self.run_width] = [("", None)]
         self.padding = [writer.delimiter * (self.run_width - max(length, 1)) for length in range(self.run_width + 1)]
+        # Rows of nothing but text can be joined as they are, until a null shows that this is not such a stream.
+        is_text = all(kinds and kinds.present == Type.STRING for _, kinds in self.slots)
+        self.joins_rows = is_text and len(self.slots) > 1 and writer.takes_text and not writer.layout.extras
 
     def records(self, rows: list[Row]) -> str:
+        if self.joins_rows:
+            try:
+                text = "\n".join(map(self.writer.delimiter.join, rows)) + "\n"
+            except TypeError:
+                self.joins_rows = False
+            else:
+                if self._count_special(text) == len(rows) * len(self.slots):
+                    return text
+        return self._by_column(rows)
+
+    def _by_column(self, rows: list[Row]) -> str:
         writer, delimiter = self.writer, self.writer.delimiter
         slots, names = self.slots, self.extra_columns
         columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
@@ -151,13 +169,17 @@ class _CsvEncoder(RecordEncoder):
         columns: list[Iterable[str]] = []
         for (_, kinds), texts in zip(slots, cells, strict=True):
             if kinds is None:
-                columns.append(
-                    self._join_run([[writer.quoted(writer.rules.text("", c)) for c in run] for run in texts])
-                )
+                columns.append(self._join_run(list(map(self._quoted_run, texts))))
             else:
                 together = "".join(texts)
                 columns.append(texts if writer.quoted(together) is together else map(writer.quoted, texts))
         return "".join([(line or '""') + "\n" for line in map(writer.delimiter.join, zip(*columns, strict=True))])
+
+    def _quoted_run(self, run: list[str]) -> list[str]:
+        writer, together = self.writer, "".join(run)
+        if writer.quoted(together) is together and not writer.settings.escape_formulas:
+            return run
+        return [writer.quoted(writer.rules.text("", cell)) for cell in run]
 
     def open_frame(self, header: Sections) -> str:
         return self._section_rows(header) + self.writer.names_row(self.extra_columns)

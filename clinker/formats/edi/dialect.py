@@ -6,13 +6,15 @@ segments that are wanted are ever split.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, chain, groupby, islice, pairwise, repeat
 from typing import Any, Self
 
 from msgspec import Struct
 
 from clinker.formats.reading import Needs
+from clinker.formats.unsplit import Unsplit, unsplit
 
 BLANKS = " \t\r\n"
 # Enough segments to judge what share of a file is wanted. A guess.
@@ -50,7 +52,7 @@ class Dialect:
         self._controls = re.compile(f"{end}({'|'.join([*_branches(controls, rest), untidy])})")
         self._gaps = re.compile(f"{end}(?:{untidy})+")
         self.release: str = wire.get("release", "")
-        self._wanted = None if wanted is None else re.compile(f"{end}({any_tag(wanted)}{rest})")
+        self.wanted = None if wanted is None else re.compile(f"{end}({any_tag(wanted)}{rest})")
         self._is_untidy = self._wants_most = False
         # Rows are split no further than this, and end with the rest of their segment.
         self.most_splits = -1
@@ -88,7 +90,7 @@ class Dialect:
 
     def segments(self, run: str) -> list[str]:
         """The wanted segments of a run."""
-        return self._wanted.findall(run) if self._wanted else run.split(self.terminator)[1:]
+        return self.wanted.findall(run) if self.wanted else run.split(self.terminator)[1:]
 
     def rows(self, run: str) -> list[Any]:
         separator, most = self.separator, self.most_splits
@@ -96,20 +98,20 @@ class Dialect:
 
     def positions(self, run: str, before: int, count: int) -> Sequence[int]:
         """The `row_index` of each of `rows(run)`, for a run of `count` segments that follows `before` records."""
-        if self._wanted is None:
+        if self.wanted is None:
             return range(before + 1, before + count + 1)
-        return _Positions(self._wanted, self.terminator, run, before)  # type: ignore[return-value]
+        return Positions(self.wanted, self.terminator, run, before)  # type: ignore[return-value]
 
     def batches(self, runs: list[str], befores: list[int]) -> Iterator[tuple[list[Any], Any]]:
         """The `rows` and `positions` of each of many small runs, with no Python call for each.
 
         `befores` has one more item than `runs`: the number of records after the last.
         """
-        wanted, terminator, separator, release = self._wanted, self.terminator, self.separator, self.release
+        wanted, terminator, separator, release = self.wanted, self.terminator, self.separator, self.release
         positions: Iterable[Any]
         if wanted:
             found = list(map(wanted.findall, runs))
-            positions = map(_Positions, repeat(wanted), repeat(terminator), runs, befores)
+            positions = map(Positions, repeat(wanted), repeat(terminator), runs, befores)
         else:
             found = [run.split(terminator)[1:] for run in runs]
             positions = [range(before + 1, after + 1) for before, after in pairwise(befores)]
@@ -121,34 +123,35 @@ class Dialect:
         ends = list(accumulate(map(len, found), initial=0))
         return zip([rows[start:end] for start, end in pairwise(ends)], positions, strict=True)
 
-    def serve(self, needs: Needs) -> Self:
-        """Give rows in the cheapest form that has what is needed."""
+    def serve(self, needs: Needs, width: int) -> Self:
+        """Give rows in the cheapest form that has what is needed, for a table of `width` values."""
         if needs.wire_rows:
-            self._give_wire_rows()
+            vars(self).update(rows=self._wire_rows, batches=self._run_by_run)
+        elif needs.unsplit:
+            vars(self).update(rows=partial(self._unsplit_rows, self.rows, width), batches=self._run_by_run)
         elif needs.last_slot is not None:
             self.most_splits = needs.last_slot + 1
         return self
 
-    def _give_wire_rows(self) -> None:
-        """From now on rows keep their escapes, and a batch is an iterator that splits each segment as it is taken.
-
-        It may hold segments that are not wanted, and may be empty.
-        """
-        vars(self).update(rows=self._wire_rows, batches=self._wire_batches)
+    def _unsplit_rows(self, split: Callable[[str], list[Any]], width: int, run: str) -> Unsplit | list[Any]:
+        text = self.terminator.join(self.wanted.findall(run)) if self.wanted else run[1:]
+        has_escapes = self.release and self.release in text
+        return (not has_escapes and unsplit(text, self.separator, self.terminator, width)) or split(run)
 
     def _wire_rows(self, run: str) -> Iterator[list[str]]:
+        """Rows that keep their escapes, split as they are taken. There may be none, and some that are not wanted."""
         if self._wants_most:
-            self._wanted = None  # Splitting the few others costs less than searching.
+            self.wanted = None  # Splitting the few others costs less than searching.
         segments = self.segments(run)
-        if self._wanted and len(segments) > _FAIR_SAMPLE:
+        if self.wanted and len(segments) > _FAIR_SAMPLE:
             self._wants_most = 2 * len(segments) > run.count(self.terminator)
         if self.release and self.release in run:
             return map(self.wire_elements, segments)
         return map(str.split, segments, repeat(self.separator))
 
-    def _wire_batches(self, runs: list[str], befores: list[int]) -> Iterator[tuple[Any, Any]]:
+    def _run_by_run(self, runs: list[str], befores: list[int]) -> Iterator[tuple[Any, Any]]:
         for run, (before, after) in zip(runs, pairwise(befores), strict=True):
-            yield self._wire_rows(run), self.positions(run, before, after - before)
+            yield self.rows(run), self.positions(run, before, after - before)
 
     def raw_segments(self, window: bytes) -> Iterator[re.Match[bytes]]:
         """The segments of a window as they stand in the file, terminators and blank ones included."""
@@ -162,7 +165,7 @@ class Dialect:
         return next(islice(ends, count - 1, None), len(window)) if count else 0
 
 
-class _Positions(Struct, gc=False):
+class Positions(Struct, gc=False):
     """A sequence that counts the skipped segments only if someone asks."""
 
     wanted: re.Pattern[str]

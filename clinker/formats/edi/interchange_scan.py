@@ -13,6 +13,7 @@ from clinker.formats.bytestream import ByteStream
 from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeError, same_control
 from clinker.formats.edi.windows import Windows
 from clinker.formats.reading import BODY, Input, Receiver
+from clinker.formats.text import Utf8Watch
 
 if TYPE_CHECKING:
     from clinker.formats.edi.interchanges import InterchangeReader
@@ -48,6 +49,7 @@ class InterchangeScan:
         self.checker = EnvelopeChecker(self.reader.tiers, self.reader.options.check_trailers, self._warn)
         try:
             self.dialect, header, offset = self.reader.read_header(self.stream, place.offset, self.encoding)
+            self.watch = Utf8Watch(None if self.encoding else self.dialect.encoding)
             self.level: Level | None = None
             self.in_set = 0
             self._control(header)
@@ -59,6 +61,7 @@ class InterchangeScan:
             raise self._error from None
         assert document
         place.end = offset
+        self.watch.report(self.source, self.receiver)
         self.receiver.close(document)
         return offset
 
@@ -82,6 +85,7 @@ class InterchangeScan:
         window, parts = found
         first = self.segment = self.segment - 1
         if self._take(parts):
+            self.watch.see(window)
             return offset + len(window)
         if self.level:
             self.windows.stop_before(self.reader.binary_tags)
@@ -89,6 +93,7 @@ class InterchangeScan:
         if not taken:
             self.segment += 1
             raise EnvelopeError("a binary segment does not start with its length")
+        self.watch.see(window[:taken])
         return offset + taken
 
     def _last_segment(self, offset: int) -> int:

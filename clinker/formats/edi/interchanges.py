@@ -61,7 +61,7 @@ class InterchangeReader(SegmentReader):
         if key not in self._dialects:
             if len(self._dialects) >= _DIALECTS_KEPT:
                 self._dialects.clear()
-            self._dialects[key] = self.new_dialect(wire).serve(self.needs)
+            self._dialects[key] = self.new_dialect(wire).serve(self.needs, self.width)
         return self._dialects[key]
 
     def read_binary(self, stream: ByteStream, offset: int, dialect: Dialect) -> tuple[list[str], int] | None:

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import ClassVar
 
+from msgspec import structs
+
+from clinker.cxl.emitter import Module
 from clinker.diagnostics import Report, did_you_mean
 from clinker.documents import Row, Section
 from clinker.formats.edi.envelopes import CheckTrailers
@@ -45,7 +49,7 @@ def listed_table(settings: ReadSettings, generated: list[Field], report: Report)
                 "E361", f"source '{settings.name}': {settings.type} cannot fill a `multiple` column", column.name
             )
         if field := by_name.get(column.field):
-            fields.append(Field(str(column.name), field.code, field.type, column, field.per_level))
+            fields.append(structs.replace(field, name=str(column.name), column=column))
         else:
             message = f"source '{settings.name}': {settings.type} has no column `{column.field}`"
             report.add("E203", message, column.source_name or column.name, did_you_mean(column.field, by_name))
@@ -75,11 +79,10 @@ class SegmentReader(Reader):
         return f"{self.letter}{position:02d}"
 
     def generated_fields(self) -> list[Field]:
-        positions = enumerate(self.names, 1)
         return [
-            Field("seg_id", "(row[0] or None)", TEXT),
+            Field("seg_id", "(row[0] or None)", TEXT, slot=0),
             *(Field(name, f"level.constants[{i}]", TEXT, per_level=True) for i, name in enumerate(self.level_columns)),
-            *(Field(name, f"((row[{at}] or None) if len(row) > {at} else None)", TEXT) for at, name in positions),
+            *(Field(name, _value_code(at), TEXT, slot=at) for at, name in enumerate(self.names, 1)),
         ]
 
     def bind_schema(self, report: Report, wire: str | None = None) -> None:
@@ -128,19 +131,35 @@ class SegmentReader(Reader):
         """A function for the needed sections that a header shows; None if there are none."""
         needs = self.needs.sections
         wanted = [(name, shape) for name, shape in self.shown_by if shape.segment == tag and name in needs]
-        plans = []
-        for name, shape in wanted:
-            positions = [(field, int(field[1:])) for field in shape.fields if field in needs[name]]
-            typed = any(shape.fields[field] != TEXT for field, _ in positions)
-            plans.append((name, positions, SectionTyper(name, shape, needs[name], self.settings) if typed else None))
+        if not wanted:
+            return None
+        read = {name: tuple(field for field in shape.fields if field in needs[name]) for name, shape in wanted}
+        read_texts = _text_reader(tuple(read.items()))
+        typers = {
+            name: SectionTyper(name, shape, needs[name], self.settings)
+            for name, shape in wanted
+            if any(shape.fields[field] != TEXT for field in read[name])
+        }
 
-        def read_sections(values: list[str], where: str) -> dict[str, Section]:
-            sections, size = {}, len(values)
-            for name, positions, typer in plans:
-                section = {}
-                for field, at in positions:
-                    section[field] = (values[at] or None) if at < size else None
-                sections[name] = typer(section, source, where) if typer else section
-            return sections
+        def read_typed(values: list[str], where: str) -> dict[str, Section]:
+            sections = read_texts(values, where)
+            return sections | {name: typer(sections[name], source, where) for name, typer in typers.items()}
 
-        return read_sections if plans else None
+        return read_typed if typers else read_texts
+
+
+def _value_code(position: int) -> str:
+    return f"((row[{position}] or None) if len(row) > {position} else None)"
+
+
+@lru_cache
+def _text_reader(sections: tuple[tuple[str, tuple[str, ...]], ...]) -> ReadSections:
+    """Every small message has its sections read, and one expression takes a third of the time of a loop."""
+    literal = Module().literal
+
+    def entries(fields: tuple[str, ...]) -> str:
+        return ", ".join(f"{literal(field).text}: {_value_code(int(field[1:]))}" for field in fields)
+
+    code = ", ".join(f"{literal(name).text}: {{{entries(fields)}}}" for name, fields in sections)
+    function: ReadSections = eval(f"lambda row, where: {{{code}}}")
+    return function

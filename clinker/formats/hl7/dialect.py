@@ -1,7 +1,7 @@
 """Cutting the text of an HL7 message into rows. As elsewhere, a run has the terminator, CR, before each segment."""
 
 import re
-from typing import Any
+from typing import Any, Self
 
 from msgspec import structs
 
@@ -10,6 +10,7 @@ from clinker.formats.edi.dialect import Dialect
 from clinker.formats.edi.envelopes import EnvelopeError
 from clinker.formats.hl7.notation import HEADERS, TAG, TRAILERS, USUAL, Notation
 from clinker.formats.hl7.splits import Splits
+from clinker.formats.reading import Needs
 
 _BLANKS = " \t\n\x00\x0b\x0c\x1a\x1c\ufeff"
 
@@ -36,11 +37,10 @@ class Hl7Dialect(Dialect):
         super().__init__(wire, (), wanted)
         self.notation, self.characters, self.splits, self._tags = notation, characters, splits, wanted
         self._notation_fields = structs.astuple(notation)
-        # Whether a row without escapes is just its text, cut at each separator. A writer takes a row without `wire`
-        # to have the usual delimiters.
-        self.is_usual = not splits.columns and notation.delimiters == USUAL.delimiters
+        # Whether a row without escapes is just its text, cut at each separator.
+        self.splits_plainly = not splits.columns
         # By a segment's first four characters, once `learn` has found them sound. One look-up checks and selects it.
-        self.is_wanted = {f"MSH{notation.element}": wanted is None or "MSH" in wanted}
+        self.is_wanted: dict[str, bool] = {}
         separator = re.escape(notation.element)
         body_tag = f"(?!{'|'.join((*HEADERS, *TRAILERS))}){TAG}"
         self._find_oddity = re.compile(f"\r(?!{body_tag}{separator})").search
@@ -66,14 +66,22 @@ class Hl7Dialect(Dialect):
     def elements(self, segment: str) -> list[str]:
         return self.notation.decode_segment(segment.split(self.separator))
 
+    def serve(self, needs: Needs, width: int) -> Self:
+        if needs.wire and self.notation.delimiters != USUAL.delimiters:
+            self.splits_plainly = False  # A writer takes a row without `wire` to have the usual delimiters.
+        return super().serve(structs.replace(needs, unsplit=False), width)
+
+    def wants(self, tag: str) -> bool:
+        return self._tags is None or tag in self._tags
+
     def learn(self, start: str) -> None:
         if start[3:] == self.separator and self._is_segment(start):
-            self.is_wanted[start] = self._tags is None or start[:3] in self._tags
+            self.is_wanted[start] = self.wants(start[:3])
 
     def rows(self, run: str) -> list[Any]:
-        separator, escape, is_usual = self.separator, self.notation.escape, self.is_usual
+        separator, escape, is_plain = self.separator, self.notation.escape, self.splits_plainly
         return [
-            segment.split(separator) if is_usual and escape not in segment else self._segment(segment.split(separator))
+            segment.split(separator) if is_plain and escape not in segment else self._segment(segment.split(separator))
             for segment in self.segments(run)
         ]
 

@@ -12,9 +12,9 @@ WINDOW_BYTES = 64 * 1024
 # What may trail a message: line ends, MLLP's frame bytes, and padding.
 GAP = b"\r\n\x0b\x1c\x00\x1a\x0c"
 
-_BOM = b"\xef\xbb\xbf"
+BOM = b"\xef\xbb\xbf"
 # Follows a tag that starts a line. The tag comes first in the patterns, since `re` finds a literal at C speed.
-_STARTS_LINE = b"|".join([*(rb"(?<=[\r\n\x0b\x1c][ \t]{%d}...)" % n for n in range(9)), b"(?<=%s...)" % _BOM])
+_STARTS_LINE = b"|".join([*(rb"(?<=[\r\n\x0b\x1c][ \t]{%d}...)" % n for n in range(9)), b"(?<=%s...)" % BOM])
 # No value can hold the usual encoding characters, so they give an MSH away even in the middle of a line.
 _IS_CONTROL = rb"(?:(?=\|\^~\\&#?\|)|(?![\w ])(?:%s))" % _STARTS_LINE
 MESSAGE = re.compile(b"(MSH)" + _IS_CONTROL)
@@ -42,7 +42,7 @@ class Lines:
             raise self._too_long()
         line = self.stream.peek(offset, end - offset)
         if control := CONTROL.search(line, 1):
-            line = line[: control.start()].removesuffix(_BOM)
+            line = line[: control.start()].removesuffix(BOM)
             if len(line.rstrip(GAP)) == control.start():
                 raise _runs_on()
         return line.rstrip(GAP)
@@ -69,16 +69,11 @@ class Lines:
             raise EnvelopeError("the message's MLLP frame is never closed", "it is truncated")
         yield content, offset, line_end
 
-    def messages(self, offset: int, stop: int | None) -> tuple[bytes, Iterator[int], bytes]:
-        """The window at an offset, where its messages start, and the gap before the first, if that is a sound one.
-
-        A message that ends with that gap is as sound: its last segment is whole, and any frame of it is closed.
-        """
+    def sound_gap_before(self, offset: int) -> bytes:
+        """What stands between two messages, if it ends a line or a frame; otherwise nothing."""
         before = self.stream.peek(max(offset - _MARGIN, 0), min(offset, _MARGIN))
-        gap, window = before[len(before.rstrip(GAP)) :], self.stream.peek(offset, self.window_bytes)
-        if not window.startswith(b"MSH") or not (gap.endswith((b"\r", b"\n")) or b"\x1c" in gap):
-            return b"", iter(()), gap
-        return window, _starts(window, len(window) if stop is None else stop - offset), gap
+        gap = before[len(before.rstrip(GAP)) :]
+        return gap if gap.endswith((b"\r", b"\n")) or b"\x1c" in gap else b""
 
     def resume_at(self, end: int | None) -> int | None:
         """The end of a message, unless the file ends there too."""
@@ -96,7 +91,7 @@ class Lines:
             if is_whole:
                 return data, True
             # The last window must hold the last segment, and all that trails it.
-            end = data.rfind(line_end, 0, len(data[:size].rstrip(GAP + _BOM + b" \t")))
+            end = data.rfind(line_end, 0, len(data[:size].rstrip(GAP + BOM + b" \t")))
             if end > 0:
                 return data[:end], False
             if size >= self.longest:
@@ -116,19 +111,9 @@ def _message_end(data: bytes) -> int | None:
     return end
 
 
-def _starts(window: bytes, stop: int) -> Iterator[int]:
-    """Where a window's messages start, up to the first that is at or past `stop`."""
-    start, last = 0, len(window) - _MARGIN
-    yield start
-    for found in MESSAGE.finditer(window, 1):
-        if start >= stop or (start := found.start()) > last:
-            return
-        yield start
-
-
 def _without_gap(window: bytes) -> bytes:
     """A message's last lines, without what trails its last segment. Blanks on that segment's own line are data."""
-    window = window.removesuffix(_BOM)
+    window = window.removesuffix(BOM)
     rest = _REST_OF_LINE.match(window, len(window.rstrip(GAP + b" \t")))
     assert rest
     return window[: rest.end()].rstrip(GAP)

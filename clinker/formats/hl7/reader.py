@@ -35,7 +35,7 @@ class Hl7Reader(SegmentReader):
         self.splits = Splits(self.options.split_fields, self.width, report)
         self.bind_schema(report, wire="(None if type(row) is list else row.wire)")
         if self.splits.columns:
-            self.tables[BODY].run = None
+            self.tables[BODY].run, self.tables[BODY].selects_exactly = None, False
         self.declare_sections("FHS", report)
         self.supply_section("batch", "BHS")
         self.supply_section("transaction_set", "MSH")
@@ -58,9 +58,8 @@ class Hl7Reader(SegmentReader):
             # A split can fail, so the segments that have one are never skipped.
             tags, split = self.needs.tags, self.splits.segments
             wanted = None if tags is None or None in split else tags.union(filter(None, split))
-            self._dialects[notation, characters] = Hl7Dialect(notation, characters, wanted, self.splits).serve(
-                self.needs
-            )
+            dialect = Hl7Dialect(notation, characters, wanted, self.splits)
+            self._dialects[notation, characters] = dialect.serve(self.needs, self.width)
         return self._dialects[notation, characters]
 
     def can_cut(self, head: bytes) -> bool:

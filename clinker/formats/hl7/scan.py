@@ -2,25 +2,23 @@
 
 No trailer ends a message: it runs to the next MSH, BHS, FHS, BTS or FTS, which are found in the undecoded bytes, since
 every message may have its own delimiters and character set. Memory is bounded by one window and one segment.
-
-`_message` reads any message, in windows. Most files repeat one kind of small message, where the cost for each is what
-counts, so `_plain_messages` takes those in one tight loop, and leaves anything unusual to `_message`.
 """
 
 import re
 from collections.abc import Callable
-from itertools import pairwise
 
 from clinker.diagnostics import shown
-from clinker.documents import AROUND, DOCUMENT, Level, Place, Row, Section
+from clinker.documents import AROUND, DOCUMENT, Level, Place, Section
 from clinker.formats.bytestream import CONTENT, ByteStream
 from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeError, Tier
 from clinker.formats.edi.interchanges import unexpected_start
 from clinker.formats.edi.positional import SegmentReader
 from clinker.formats.hl7.dialect import Hl7Dialect, StrayLineError
-from clinker.formats.hl7.lines import CONTROL, GAP, MESSAGE, USUAL_OPENING, Lines, decoded
+from clinker.formats.hl7.lines import CONTROL, MESSAGE, USUAL_OPENING, Lines, decoded
 from clinker.formats.hl7.notation import CHARACTER_SET, CONTROL_ID, MESSAGE_TYPE, Notation, declared_encoding
+from clinker.formats.hl7.plain import PlainRun
 from clinker.formats.reading import BODY, Input, Receiver
+from clinker.formats.text import Utf8Watch
 
 _TIERS = (
     Tier(AROUND, "FHS", "FTS", "file", optional=True, count_optional=True),
@@ -29,7 +27,6 @@ _TIERS = (
 _FILE, _BATCH = range(2)
 _DEPTHS = {tag.encode(): depth for depth, tier in enumerate(_TIERS) for tag in (tier.header, tier.trailer)}
 _FIRST = re.compile(rb"(?![\x0b\x1c])" + CONTENT.pattern)
-_CHARACTER_SET = slice(CHARACTER_SET, CHARACTER_SET + 1)
 
 
 class Scan:
@@ -60,7 +57,7 @@ class Scan:
 
     def run(self) -> int | None:
         offset = self.stream.search(_FIRST, self.source.start)
-        while offset is not None and (self._stop is None or offset < self._stop):
+        while offset is not None and (self.stop is None or offset < self.stop):
             head = self.stream.peek(offset, 4)
             tag = head[:3] if re.fullmatch(rb"...[^\w ]?", head) else b""
             offset = self._envelope_segment(tag, offset) if tag in _DEPTHS else self._documents(tag, offset)
@@ -70,7 +67,7 @@ class Scan:
         return offset
 
     @property
-    def _stop(self) -> int | None:
+    def stop(self) -> int | None:
         """Whoever reads on from inside a batch, or after one, could not check the trailers that are to come."""
         return None if self.around or self.batches else self.source.stop
 
@@ -142,8 +139,7 @@ class Scan:
             return self.lines.resume_at(place.end)
         self.receiver.close(level)
         self.records += place.records
-        following = self.lines.resume_at(place.end)
-        return following and self._plain_messages(following, dialect, (level.header or [])[_CHARACTER_SET])
+        return self.lines.resume_at(place.end) and PlainRun(self, level, dialect).read()
 
     def _give_up(self, error: EnvelopeError, place: Place) -> None:
         where = f"message at byte {place.offset}"
@@ -164,9 +160,15 @@ class Scan:
         level = Level(DOCUMENT, place, self._sections(values), self.around, constants, header, dialect.wire)
         self.receiver.open(level)
         self._push(level, dialect, "\r" + dialect.separator.join(header))
+        watch = self.utf8_watch(dialect).see(line)
         for window, offset, line_end in self.lines.body(place, len(line)):
+            watch.see(window)
             self._push(level, dialect, dialect.tidy(decoded(window, dialect.encoding, offset), line_end))
+        watch.report(self.source, self.receiver)
         return level, dialect
+
+    def utf8_watch(self, dialect: Hl7Dialect) -> Utf8Watch:
+        return Utf8Watch(None if self.encoding else dialect.encoding)
 
     def _push(self, level: Level, dialect: Hl7Dialect, run: str) -> None:
         count = run.count("\r")
@@ -174,54 +176,7 @@ class Scan:
             self.push(level, rows, dialect.positions(run, level.place.records, count))
         level.place.records += count
 
-    def _plain_messages(self, offset: int, dialect: Hl7Dialect, character_set: list[str]) -> int:
-        """Read the small, tidy messages of one window that have this dialect and MSH-18. Returns where they end."""
-        window, starts, gap = self.lines.messages(offset, self._stop)
-        encoding, separator, escape, wire = dialect.encoding, dialect.separator, dialect.notation.escape, dialect.wire
-        is_wanted, is_usual, positions, characters = (
-            dialect.is_wanted,
-            dialect.is_usual,
-            dialect.positions,
-            dialect.characters,
-        )
-        source, name, number, range_start = self.source.source, self.source.name, self.source.number, self.source.start
-        open_level, push, close_level = self.receiver.open, self.push, self.receiver.close
-        ordinal, records, around, read_sections = self.ordinal, self.records, self.around, self.section_readers["MSH"]
-        origin, past_characters, most = offset, len(characters) + 4, dialect.most_splits
-        for start, end in pairwise(starts):
-            try:
-                text = window[start:end].rstrip(GAP).decode(encoding)
-                if "\n" in text:
-                    text = text.replace("\r\n", "\r").replace("\n", "\r")
-                if "\x0b" in text or "\x1c" in text or "\ufeff" in text or not window.endswith(gap, start, end):
-                    break
-                segments = text.split("\r")
-                rows: list[Row] = [segment.split(separator, most) for segment in segments if is_wanted[segment[:4]]]
-                header = values = segments[0].split(separator)
-                if len(header) <= CONTROL_ID or header[1] != characters or header[_CHARACTER_SET] != character_set:
-                    break
-                if not is_usual or text.find(escape, past_characters) >= 0:
-                    if text.find(USUAL_OPENING, past_characters) >= 0:
-                        break
-                    rows, values = dialect.rows("\r" + text) if push else [], dialect.notation.decode_segment(header)
-            except KeyError as unknown:
-                dialect.learn(unknown.args[0])
-                break
-            except (UnicodeDecodeError, EnvelopeError):
-                break
-            count = len(segments)
-            place = Place(source, name, number, offset, ordinal, records, range_start, count, offset := origin + end)
-            constants = values[CONTROL_ID] or None, values[MESSAGE_TYPE] or None
-            sections = read_sections(values, "") if read_sections else {}
-            open_level(level := Level(DOCUMENT, place, sections, around, constants, header, wire))
-            if push and rows:
-                push(level, rows, positions("\r" + text, 0, count))
-            close_level(level)
-            ordinal, records = ordinal + 1, records + count
-        self.ordinal, self.records = ordinal, records
-        return offset
-
 
 def _declared_in(line: bytes) -> str | None:
     text = line.decode("latin-1")
-    return declared_encoding("".join(text.split(text[3:4] or "|")[_CHARACTER_SET]))
+    return declared_encoding("".join(text.split(text[3:4] or "|")[CHARACTER_SET : CHARACTER_SET + 1]))

@@ -44,6 +44,8 @@ def loop_reader(inner: Reader, report: Report) -> Reader:
 
 
 class LoopReader(Reader):
+    is_lazy = True
+
     def __init__(self, inner: Reader, report: Report) -> None:
         super().__init__(inner.settings, report)
         self.inner, self.standard = inner, STANDARDS[inner.settings.type]

@@ -3,7 +3,7 @@
 import re
 
 from clinker.config.model import SourceNode
-from clinker.cxl import runtime
+from clinker.cxl import plain_decimals, runtime
 from clinker.cxl.emitter import ROW, Code, variable
 from clinker.cxl.program import Program
 from clinker.diagnostics import did_you_mean
@@ -14,10 +14,10 @@ from clinker.plan.graph import Documents, Graph, Stream
 from clinker.plan.model import Order, Read, Sort, Source
 from clinker.plan.scopes import loop_for, program_for
 from clinker.storage.finding import check_matcher
-from clinker.values import Type
+from clinker.values import Type, to_text
 
 # What `Needs.tables` would call these, if they were fields.
-EXTRAS, WIRE = "$extras", "$wire"
+EXTRAS, WIRE, RUN = "$extras", "$wire", "$run"
 
 
 def lower_source(graph: Graph, node: SourceNode, inputs: list[Stream]) -> dict[str, Stream]:
@@ -70,7 +70,7 @@ def _port(graph: Graph, node: SourceNode, read: Read, table: Table, documents: D
     }
     extras = bind(EXTRAS, table.extras, Type.MAP | Type.NULL) if table.extras else None
     wire = bind(WIRE, table.wire, Type.ANY) if table.wire else None
-    run = table.run and ([raw[field].text for field in table.run[0]], bind("run", table.run[1], Type.ARRAY))
+    run = table.run and ([raw[field].text for field in table.run[0]], bind(RUN, table.run[1], Type.ARRAY))
     stream = stream.but(columns=raw, extras=extras, open=table.open, all_named=table.all_named)
     loop = loop_for(graph, node, stream, program, "source")
 
@@ -99,11 +99,14 @@ def _converted(graph: Graph, node: SourceNode, program: Program, field: Field, r
     coercion.check_column(column, node.config, graph.report)
     settings = module.bind(f"{node.name}_settings", node.config)
     maker = f"{module.use(coercion.converter)}({module.bind(f'{field.name}_column', column)}, {settings})"
-    text = f"{module.define(f'convert_{field.name}', maker)}({raw.text})"
+    text, as_text = f"{module.define(f'convert_{field.name}', maker)}({raw.text})", ""
     if coercion.keeps_text(column):
         text = f"({raw.text} if type({raw.text}) is str else {text})"
+    elif coercion.keeps_digits(column, node.config):
+        is_plain = f"type({raw.text}) is str and {plain_decimals.is_plain(module, raw.text)}"
+        as_text = f"({raw.text} if {is_plain} else {module.use(to_text)}({text}))"
     items = column.kinds | Type.NULL if column.multiple else Type.ANY
-    code = module.derive(text, coercion.converted_type(column), [raw], fallible=True).but(items=items)
+    code = module.derive(text, coercion.converted_type(column), [raw], fallible=True).but(items=items, as_text=as_text)
     converted = program.assign(field.name, code, field.name)
     program.steps[-1].span = column.at("name")
     return converted

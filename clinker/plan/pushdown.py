@@ -1,0 +1,100 @@
+"""Tells each reader which tables, fields, sections and segments are read, and simplifies the loops to match."""
+
+from collections.abc import Iterator, Mapping
+
+from clinker.cxl.program import Step
+from clinker.formats.reading import BODY, Needs, Table
+from clinker.plan.graph import Consumers, Graph, Loop, Op
+from clinker.plan.model import Merge, Read
+from clinker.plan.nodes.source import EXTRAS, RUN, WIRE
+
+# The tags that a path admits, the loop that filters on them, and any step that does only that, for only this source.
+Filter = tuple[frozenset[str], Loop, Step | None]
+
+
+def push_down(graph: Graph) -> None:
+    consumers = graph.consumers()
+    for op in graph.ops:
+        if isinstance(op.work, Read):
+            _note_needs(graph, op, op.work, consumers)
+    for name, planned in graph.sources.items():
+        planned.reader.prepare(graph.needs[name])
+
+
+def _note_needs(graph: Graph, op: Op, read: Read, consumers: Consumers) -> None:
+    (binding,), (source, holds) = consumers[op], graph.bindings[op]
+    assert isinstance(binding.work, Loop)
+    needs = graph.needs[source]
+    if read.section_fields is not None:
+        needs.sections.setdefault(read.port, set()).update(read.section_fields)
+        return
+    table = graph.sources[source].reader.tables[read.port]
+    steps = {holds[name]: step for step in binding.work.steps for name in step.defines if name in holds}
+    needs.extras |= EXTRAS in steps
+    needs.wire |= WIRE in steps
+    needs.tables[read.port] = steps.keys() - {EXTRAS, WIRE, RUN}
+    if graph.optimise and table.tag and read.port == BODY:
+        tag = next(name for name, field in holds.items() if field == table.tag)
+        _select_tags(needs, table, list(_filters(binding, {tag}, consumers)))
+        _split_less(needs, table, set(steps))
+        _pad_rows(graph, binding.work, table, steps)
+
+
+def _filters(op: Op, names: set[str], consumers: Consumers, *, merged: bool = False) -> Iterator[Filter | None]:
+    """For each path from here, the filter on one of these variables that it starts with; None if there is none."""
+    if isinstance(loop := op.work, Loop):
+        if tags := _admitted(loop.admits, names):
+            yield tags, loop, None
+            return
+        for step in loop.steps:
+            if tags := _admitted(step.admits, names):
+                yield tags, loop, step if step.only_admits and not merged else None
+                return
+            if step.fallible or not step.pure:
+                yield None
+                return
+            if step.line.partition(" = ")[2] in names:
+                names = names.union(step.defines)
+    if isinstance(op.work, Merge) or (isinstance(op.work, Loop) and not op.work.passed):
+        for consumer in consumers[op]:
+            yield from _filters(consumer, names, consumers, merged=merged or isinstance(op.work, Merge))
+    else:
+        yield None
+
+
+def _admitted(admits: Mapping[str, frozenset[str]], names: set[str]) -> frozenset[str] | None:
+    return next((tags for name, tags in admits.items() if name in names), None)
+
+
+def _select_tags(needs: Needs, table: Table, filters: list[Filter | None]) -> None:
+    if None in filters:
+        return
+    needs.tags = frozenset().union(*(found[0] for found in filters if found))
+    # Any other tag could hold a separator, and so match more of a segment than its tag.
+    is_exact = table.selects_exactly and all(tag.isascii() and tag.isalnum() for tag in needs.tags)
+    for tags, loop, step in filter(None, filters):
+        if is_exact and step and tags == needs.tags:
+            loop.steps = [other for other in loop.steps if other is not step]
+
+
+def _split_less(needs: Needs, table: Table, needed: set[str]) -> None:
+    slots = {field.name: 0 if field.per_level else field.slot for field in table.fields}
+    if all(slots.get(name) is not None for name in needed):
+        needs.last_slot = max((slots[name] or 0 for name in needed), default=0)
+
+
+def _pad_rows(graph: Graph, binding: Loop, table: Table, steps: dict[str, Step]) -> None:
+    """Test a row's length once, and not for each field. Fields that only a dead letter shows keep their own test."""
+    read = {name for op in graph.ops for name in op.reads}
+    fields = [field for field in table.fields if field.slot and field.name in steps]
+    fields = [field for field in fields if steps[field.name].defines[0] in read]
+    if len(fields) < 2:
+        return
+    last, padded = max(field.slot or 0 for field in fields), graph.module.fresh("padded")
+    blanks = graph.module.define("blanks", f"[''] * {last}")
+    line = f"{padded} = row if len(row) > {last} else row + {blanks}"
+    binding.steps.insert(0, Step(line, frozenset({"row"}), (padded,), pure=True))
+    for field in fields:
+        step = steps[field.name]
+        step.line_for_text = f"{step.defines[0]} = {padded}[{field.slot}]"
+        step.line, step.reads = f"{step.line_for_text} or None", frozenset({padded})

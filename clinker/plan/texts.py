@@ -1,0 +1,69 @@
+"""Passes for values that are only read to be written again: they stay the text that they were."""
+
+from collections.abc import Iterator
+
+from clinker.cxl.emitter import Code, tuple_text
+from clinker.cxl.program import Step
+from clinker.formats.reading import BODY
+from clinker.formats.writing import Writer
+from clinker.plan.graph import Graph, Loop, Op
+from clinker.plan.model import Encode, Stencil
+from clinker.plan.nodes.source import EXTRAS, RUN
+from clinker.values import Type
+
+
+def keep_text(graph: Graph) -> None:
+    """Where a value is parsed only to be written as text again, check the text and leave it as it is."""
+    for writer, slots, loops, _ in _paths_to_text(graph):
+        steps = [step for loop in loops for step in loop.steps]
+        for step in steps if not writer.layout.run else ():
+            name = step.defines[0] if step.line_for_text else ""
+            is_one_column = name in slots[: len(writer.layout.columns)] and slots.count(name) == 1
+            if is_one_column and all(name not in other.reads for other in steps):
+                step.line = step.line_for_text
+                writer.layout.as_text.add(slots.index(name))
+
+
+def leave_unsplit(graph: Graph) -> None:
+    """Where whole segments are written beside values of their level, and nothing else happens, do not split them."""
+    for writer, slots, loops, read in _paths_to_text(graph):
+        if not (writer.layout.run and read in graph.bindings) or writer.rejects_rows:
+            continue
+        source, holds = graph.bindings[read]
+        variables = {field: name for name, field in holds.items()}
+        steps = [step for loop in loops for step in loop.steps]
+        # Such a batch has no extras, and what the planner does with those is nothing if there are none.
+        of_extras = _derived(steps, {variables[EXTRAS]})
+        if not all(step.can_wait or (step.reads and step.reads <= of_extras) for step in steps):
+            continue
+        cells, of_row = slots[: len(slots) - writer.layout.extras], _derived(steps, set(read.gives))
+        tag, run = variables[str(graph.sources[source].reader.tables[BODY].tag)], variables[RUN]
+        has_maps = any(Type.MAP in kinds for _, kinds in writer.layout.columns)
+        if [name for name in cells if name in of_row] != [tag, run] or has_maps:
+            continue
+        parts = cells[: cells.index(tag)], cells[cells.index(tag) + 1 : cells.index(run)], cells[cells.index(run) + 1 :]
+        formula = graph.module.fresh("level_cells")
+        result = Code(tuple_text(map(tuple_text, parts)), Type.ARRAY, frozenset(cells) - of_row)
+        graph.formulas[formula] = Loop([step for step in steps if step.can_wait], loops[0].site), result
+        loops[0].stencil = Stencil(formula, [loop.passed for loop in loops if loop.passed])
+        graph.needs[source].unsplit = writer.layout.stencil = True
+
+
+def _derived(steps: list[Step], names: set[str]) -> set[str]:
+    """These variables, and all that depend on them."""
+    for step in steps:
+        if not names.isdisjoint(step.reads):
+            names = names.union(step.defines)
+    return names
+
+
+def _paths_to_text(graph: Graph) -> Iterator[tuple[Writer, list[str], list[Loop], Op]]:
+    """For each writer that takes text: its variables, the loops that lead to it alone, and what feeds those."""
+    consumers = graph.consumers()
+    for op in graph.ops if graph.optimise else ():
+        if isinstance(op.work, Encode) and (writer := graph.outputs[op.work.output].writer).takes_text:
+            loops, upstream = list[Loop](), op.inputs[0]
+            while isinstance(upstream.work, Loop) and len(consumers[upstream]) == 1 and not upstream.work.fanout:
+                loops.insert(0, upstream.work)
+                upstream = upstream.inputs[0]
+            yield writer, op.takes[0], loops, upstream

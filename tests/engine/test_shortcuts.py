@@ -1,0 +1,119 @@
+"""What the planner saves on the way from segments to CSV changes neither bytes, counts nor errors."""
+
+import random
+
+import pytest
+from hl7_swift.messages import hl7_message
+from interchanges.samples import random_interchanges
+from support import run_command, run_here, write_files, x12
+
+from clinker import DataError
+
+TAGS = {"x12": ("CLM", "NTE", "ST"), "edifact": ("MOA", "FTX", "UNH"), "hl7": ("OBX", "NTE", "MSH")}
+LEVEL_COLUMNS = {"x12": ["set_ref", "set_type"], "edifact": ["msg_ref", "msg_type"], "hl7": ["set_ref", "set_type"]}
+AMOUNTS = [
+    "1",
+    "12.50",
+    "0.50",
+    "007",
+    "-0.00",
+    "-3.10",
+    "+4",
+    "5.",
+    ".5",
+    "1e3",
+    "1_000",
+    "",
+    "9" * 18 + "." + "1" * 18,
+]
+AMOUNTS += ["9" * 19, "9" * 39, "1." + "3" * 45, "1.2.3", "1,5", "1 ", " 1", "x", "NaN", "1\u0663", "\u0663"]
+
+
+def random_file(kind, rng):
+    if kind == "hl7":
+        return "".join(hl7_message(rng, f"M{number}")[0] for number in range(25)).encode()
+    return b"".join(sample.data for sample in random_interchanges(kind, rng, 8))
+
+
+def random_pipeline(kind, rng):
+    letter, width = "f" if kind == "hl7" else "e", rng.choice([3, 12, 12])
+    one, other, header = TAGS[kind]
+    statements = [
+        rng.choice(
+            [
+                "",
+                f'filter seg_id == "{one}"',
+                f'filter seg_id == "{one}" or seg_id == "{other}" or seg_id == "{header}"',
+                f'filter seg_id == "{one}" and {letter}01 != null',
+                f'filter seg_id == "{one}*A" or seg_id == ""',
+            ]
+        ),
+        "emit file = $source.file",
+        f"emit head = $doc.transaction_set.{letter}02",
+        """emit fixed = 'a,"b'""",
+        f"emit copy = {letter}02",
+        "emit at = row_index",
+    ]
+    values = [f"{letter}{position:02d}" for position in range(1, width + 1)]
+    parts = [["seg_id"], values if rng.random() < 0.7 else rng.sample(values, 3)]
+    others = ["file", "head", "fixed", *LEVEL_COLUMNS[kind], *rng.choice([[], [], [], ["copy"], ["at"]])]
+    for name in rng.sample(others, rng.randrange(len(others))):
+        parts.insert(rng.randrange(len(parts) + 1), [name])
+    output = {"type": "csv", "path": rng.choice(["out/all.csv", "out/{source_file}.csv"])}
+    output["options"] = {"delimiter": rng.choice(",,;*~|\t\xa6")}
+    if rng.random() < 0.7:
+        output |= {"mapping": [name for part in parts for name in part], "include_unmapped": False}
+    else:
+        del statements[-2:]
+    options = {"max_fields" if kind == "hl7" else "max_elements": width}
+    source = {"name": "in", "type": kind, "glob": "in/*", "options": options}
+    nodes = [{"transform": "changed", "input": "in", "cxl": "\n".join(statements)}]
+    return {
+        "sources": [source],
+        "nodes": [*nodes, {"type": "output", "name": "o", "input": "changed", "config": output}],
+    }
+
+
+def outcome(folder, pipeline, files, **settings):
+    try:
+        result = run_here(folder, pipeline, files, **settings)
+    except DataError as error:
+        return str(error)
+    return result.nodes, result.warnings, {name: (folder / name).read_bytes() for name in result.outputs}
+
+
+@pytest.mark.parametrize("kind", TAGS)
+@pytest.mark.parametrize("seed", range(40))
+def test_segments_are_written_alike_with_and_without_the_optimiser(tmp_path, kind, seed):
+    rng = random.Random(seed)
+    files, pipeline = {f"in/{name}": random_file(kind, rng) for name in ("a", "b,c")}, random_pipeline(kind, rng)
+    expected = outcome(tmp_path / "plain", pipeline, files, optimise=False)
+    assert not isinstance(expected, str)
+    assert outcome(tmp_path / "optimised", pipeline, files, shard_bytes=rng.choice([None, 700])) == expected
+
+
+def test_whole_segments_go_to_csv_unsplit(tmp_path):
+    pipeline = "sources: [{name: in, format: x12, path: in.x12, options: {max_elements: 3}}]"
+    write_files(tmp_path, {"p.yaml": pipeline, "in.x12": x12(1, ['N3*1 MAIN ST, "B"*2', "LX*1"], ["UNS"])})
+    assert b"on unsplit segments" in run_command(tmp_path, "run", "p.yaml", "--explain").stdout
+    assert run_command(tmp_path, "run", "p.yaml").stdout.decode().splitlines() == [
+        "seg_id,set_ref,set_type,e01,e02,e03",
+        "ST,0001,837,837,0001,",
+        'N3,0001,837,"1 MAIN ST, ""B""",2,',
+        "LX,0001,837,1,,",
+        "ST,0002,837,837,0002,",
+        "UNS,0002,837,,,",
+    ]
+
+
+@pytest.mark.parametrize("amount", AMOUNTS)
+@pytest.mark.parametrize(("declared", "cxl"), [("string", "emit n = n.to_decimal()"), ("decimal", "emit k = k")])
+def test_a_decimal_that_stays_text_is_written_or_refused_as_a_parsed_one_is(tmp_path, amount, declared, cxl):
+    schema = [{"name": "k", "type": "string"}, {"name": "n", "type": {"nullable": declared}}]
+    output = {"type": "output", "name": "out", "input": "changed", "config": {"type": "csv", "path": "out.csv"}}
+    pipeline = {
+        "sources": [{"name": "in", "type": "csv", "path": "in.csv", "schema": schema}],
+        "nodes": [{"transform": "changed", "input": "in", "cxl": cxl}, output],
+    }
+    files = {"in.csv": f'k,n\na,"{amount}"\n'}
+    assert outcome(tmp_path, pipeline, files) == outcome(tmp_path, pipeline, files, optimise=False)
