@@ -43,6 +43,8 @@ class TaskContext:
         self.resources = ExitStack()
         # Set by a source that gives up whole units. It returns whether it has dealt with the failure.
         self.condemn: Callable[[Failure], bool] | None = None
+        # Such a source calls these after each file, last to first, which is from upstream down.
+        self.after_file: list[Callable[[], None]] = []
         self._stopper: Failure | None = None
         self._letters: list[Row] = []
         self._bytes_read = 0

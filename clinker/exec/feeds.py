@@ -42,6 +42,7 @@ class Feed:
         self._connect()
 
     def _connect(self) -> None:
+        self.task.after_file = []
         ports = self.build()
         self.downstream = fan_out([operator for _, operator in ports])
         pushes = [(read, cast(PushRows, operator.push)) for read, operator in ports]
@@ -165,13 +166,15 @@ class CondemningFeed(Feed):
             return None
         self._piece, self._place = piece, None
         self._lost: list[Place] = []
-        documents, records, next_start = self.documents, self.records, None
+        documents, records, found, next_start = self.documents, self.records, len(self.found), None
         try:
             next_start = super()._read(piece, source)
         except DataError as error:
             place = self._place or source.place(ordinal=self.documents - documents + 1)
             self._abandon(place)
             self._condemn(Failure.of_file(place, error), whole)
+        if self.task.after_file:
+            self._roll_up(whole, is_sound=len(self.found) == found)
         if verdict := self.found.get(whole):
             verdict.documents, verdict.records = self.documents - documents, self.records - records
         elif self._lost:
@@ -180,6 +183,17 @@ class CondemningFeed(Feed):
                 for place in self._lost:
                     self._give_up(self.condemned[self._unit(place)].failure, place.records, piece, (stream, place))
         return next_start
+
+    def _roll_up(self, whole: Unit, is_sound: bool) -> None:
+        """A file's roll-up stands for all its documents, so a failure there condemns the file.
+
+        One that took in a newly condemned unit is not judged: the next attempt makes it again.
+        """
+        self.task.condemn = partial(self._condemn, unit=whole) if is_sound else lambda _: True
+        self._is_muted = False
+        for end in reversed(self.task.after_file):
+            self._guarded(end)
+        self.task.condemn = self._condemn
 
     def _finish(self) -> None:
         if self._fatal and not self.found:
@@ -241,7 +255,7 @@ class CondemningFeed(Feed):
         name = self._copy_name(piece.file.name)
         try:
             with open_input(piece.file, self.task.tick, as_stored=True) as file:
-                self.task.send(COPIES, file.read(CHUNK_BYTES), name)
+                self.task.send(COPIES, b"", name)
                 while data := file.read(CHUNK_BYTES):
                     self.task.send(COPIES, data, name)
         except DataError:  # A damaged member of an archive.
@@ -252,6 +266,7 @@ class CondemningFeed(Feed):
         assert place.end is not None
         stem, extension = posixpath.splitext(unpacked_name(place.file))
         name = self._copy_name(f"{stem}@{place.offset}{extension}")
+        self.task.send(COPIES, b"", name)
         for offset in range(place.offset, place.end, CHUNK_BYTES):
             self.task.send(COPIES, stream.peek(offset, min(CHUNK_BYTES, place.end - offset)), name)
         return name

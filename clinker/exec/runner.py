@@ -29,7 +29,8 @@ from clinker.exec.worker import as_clinker_error
 from clinker.plan.model import COPIES, DEAD_LETTER_FILES, Plan
 from clinker.plan.paths import file_values
 from clinker.plan.variables import resolve_vars
-from clinker.storage.finding import find_files
+from clinker.storage.finding import FileMatcher, find_files
+from clinker.storage.globs import has_magic
 from clinker.storage.opening import InputFile
 from clinker.storage.publishing import Destination, Staging
 
@@ -100,8 +101,10 @@ class Run:
         self.ledger.warn([*plan.warnings, *report.warnings])
         found = [file for name, files in self.files.items() if plan.sources[name].reader.reads_files for file in files]
         self.ledger.files, self.ledger.bytes_total = len(found), sum(file.size for file in found)
+        searching = (name for name, source in plan.sources.items() if _searches(source.config))
+        globbed = (file.location for name in searching for file in self.files[name])
         self.staging = resources.enter_context(
-            Staging(options.base, {file.location for file in found}, allowance.spill_dir)
+            Staging(options.base, {file.location for file in found}, allowance.spill_dir, globbed)
         )
         self.parking = Parking(self.arbitrator, plan.channels)
         resources.callback(self.parking.close)
@@ -229,6 +232,10 @@ class Run:
         if exceeded:
             raise exceeded
         return self.ledger.result([file.name for file in outputs], [file.name for file in letters], self.workers)
+
+
+def _searches(matcher: FileMatcher) -> bool:
+    return matcher.regex is not None or any(map(has_magic, matcher.patterns))
 
 
 def _repeats(names: Iterator[str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ import stat
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, nullcontext, suppress
 from itertools import count
 from pathlib import Path
@@ -25,6 +25,8 @@ from clinker.storage import remote, uploading
 
 STANDARD_OUTPUT = "-"
 STAGING_FOLDER = re.compile(r"\.clinker-[0-9a-f]{16}")
+# What `{timestamp}`, `{execution_id}` and the default `{batch_id}` put in a path.
+_RUN_VALUE = re.compile(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Syncing or removing a file waits for the disk's journal, which takes many at once as fast as one.
 _DISK_THREADS = 16
 _FILES_BETWEEN_CHECKS = 256
@@ -85,10 +87,12 @@ class StagedFile:
 class Staging:
     """Owns the hidden folders of one run, and removes them however it ends."""
 
-    def __init__(self, base: Path, inputs: Collection[str], scratch: str | None) -> None:
+    def __init__(self, base: Path, inputs: Collection[str], scratch: str | None, globbed: Iterable[str] = ()) -> None:
         self.base, self.scratch = base, scratch
         # Never removed as stale, whatever they are called.
         self.inputs = inputs
+        # The inputs that a pattern found. None may be what an earlier run wrote under a name of its own.
+        self._globbed = {_RUN_VALUE.sub("\0", location) for location in globbed}
         self._folders: dict[Path, Path] = {}
         self._files: dict[StagedFile, None] = {}
         self._uploads: dict[StagedFile, uploading.Upload] = {}
@@ -112,8 +116,12 @@ class Staging:
         is_url, shown = remote.is_url(name), remote.public_name(name)
         if is_url:
             remote.check_url(name, destination.storage_options)
-        if destination.if_exists == "overwrite" and self._identity(name) in self.inputs:
+        identity = self._identity(name)
+        if destination.if_exists == "overwrite" and identity in self.inputs:
             raise ConfigError("E434", f"the output {shown} is also an input", "write to another path")
+        if _RUN_VALUE.sub("\0", identity) in self._globbed:
+            message = f"a source's pattern matches an earlier run's output, named like {shown}"
+            raise ConfigError("E434", message, "write to another folder, or `exclude` the outputs")
         if name.endswith("/") or (not is_url and self.locate(name).is_dir()):
             raise ConfigError("E433", f"the output {shown} is a folder", "name a file")
         if destination.if_exists == "error" and self._is_taken(name, destination):

@@ -196,3 +196,14 @@ def test_a_run_can_be_cancelled_while_its_files_are_synced(tmp_path, monkeypatch
         run_here(tmp_path, split, archive(files=1) | {"out/all_0001.csv": "yesterday"}, cancel=cancel)
     assert len(synced) < 400
     assert (outputs(tmp_path), leftovers(tmp_path)) == ({"all_0001.csv": b"yesterday"}, [])
+
+
+@pytest.mark.parametrize(
+    "path", ['"in/{timestamp}.x12"', '"in/{source_file}-{execution_id}.x12"', "in/all.x12, if_exists: unique_suffix"]
+)
+def test_an_earlier_output_under_another_name_is_not_read_back(path, tmp_path):
+    pipeline = FLAT.replace("csv, path: out/all.csv", f"x12, path: {path}")
+    (first,) = run_here(tmp_path, pipeline, archive(files=1)).outputs
+    with pytest.raises(clinker.ConfigError, match="E434"):
+        run_here(tmp_path, pipeline)
+    assert sorted(os.listdir(tmp_path / "in")) == sorted(["0.x12", first.removeprefix("in/")])

@@ -27,6 +27,8 @@ class Aggregator:
         # The document that the rows of the current unit will stand in.
         self.unit: Level | None = None
         self.has_rows = False
+        if spec.scope == "file":
+            task.after_file.append(self._end)
 
     def open(self, level: Level) -> None:
         scope = self.spec.scope

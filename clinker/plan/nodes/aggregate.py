@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from clinker.config.model import AggregateNode
+from clinker.config.model import AggregateNode, CombineNode, EnvelopeNode, MergeNode, Node
 from clinker.cxl import accumulators, operators, runtime, syntax
 from clinker.cxl.emitter import Code, variable
 from clinker.cxl.program import Program, is_plain_key
@@ -138,14 +138,46 @@ def lower_aggregate(graph: Graph, node: AggregateNode, inputs: list[Stream]) -> 
     unit: Any = "document" if config.scope == "level" and not stream.has_sets else str(config.scope)
     unit = "pieces" if stream.pieces and unit == "document" else unit
     spec = Aggregate(name, list(keys), len(folds.arguments), folds.folds, unit)
-    if spec.scope in ("pieces", "file", "run"):
+    sources = [graph.sources[origin] for origin in op.origins if origin in graph.sources]
+    # Only the task that reads a file can condemn it, so its roll-up is then made there.
+    stays = spec.scope == "file" and any(source.granularity != "record" for source in sources)
+    if stays:
+        for source in sources:
+            source.whole_files = f"an error in the roll-up of '{name}' condemns its file"
+    elif spec.scope in ("pieces", "file", "run"):
         op = graph.add(name, structs.replace(spec, gives_states=True), [op], takes=[takes], gives=gives, carries=(0,))
         op = graph.gather(name, op, f"'{name}' merges the partial groups of all shards", joins=spec.scope == "pieces")
         spec, takes = structs.replace(spec, takes_states=True, width=len(folds.folds)), gives
     op = graph.add(name, spec, [op], takes=[takes], gives=gives, carries=(0,))
     loop = loop_for(graph, node, grouped, after)
     loop.site, loop.passed = structs.replace(loop.site, takes_input=False), graph.count(grouped.count)
-    return {"": grouped.but(op=graph.add(name, loop, [op]), columns={**keys, **after.emitted})}
+    op = graph.add(name, loop, [op])
+    if stays and _meets_its_sources(graph.config.nodes, name, stream.sources):
+        op = graph.gather(name, op, f"the documents of '{name}' must be told apart from those of its sources")
+    return {"": grouped.but(op=op, columns={**keys, **after.emitted})}
+
+
+def _meets_its_sources(nodes: list[Node], roll_up: str, sources: tuple[str, ...]) -> bool:
+    """Whether a node downstream would pair a roll-up's documents with the ones that it was made from."""
+    below, beside = {roll_up}, set(sources)
+    for node in nodes:  # They are in order by now.
+        if isinstance(node, AggregateNode) and (node.name == roll_up or node.config.scope == "run"):
+            continue
+        inputs = {reference.partition(".")[0] for reference in node.references}
+        if inputs & below and inputs & beside and _pairs_documents(node):
+            return True
+        for reached in (below, beside):
+            if inputs & reached:
+                reached.add(node.name)
+    return False
+
+
+def _pairs_documents(node: Node) -> bool:
+    return (
+        isinstance(node, MergeNode)
+        or (isinstance(node, CombineNode) and node.config.scope == "document")
+        or (isinstance(node, EnvelopeNode) and node.header is not None)
+    )
 
 
 def _run_row_statements(before: Program, text: str, statements: list[syntax.Node]) -> list[dict[str, Code]]:
