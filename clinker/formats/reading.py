@@ -56,6 +56,8 @@ class Table(Struct):
     tag: str | None = None
     # Whether it then gives no row with another tag.
     selects_exactly: bool = True
+    # Whether it makes use of `Needs.texts`.
+    gives_text: bool = False
     # Neighbouring string fields, by name, and code for a list of their values, "" for null, which may stop short.
     run: tuple[list[str], str] | None = None
 
@@ -78,6 +80,8 @@ class Needs(Struct):
 
     # Fields by table. A table that is absent is not read at all.
     tables: dict[str, set[str]] = field(default_factory=dict)
+    # Those of them that are only written as text. Their `cell_text` may stand in for any value but null.
+    texts: dict[str, set[str]] = field(default_factory=dict)
     # Fields by section. Others must be neither converted nor charged to any cap.
     sections: dict[str, set[str]] = field(default_factory=dict)
     # The only values of `Table.tag` that matter; None for all.

@@ -26,6 +26,7 @@ PASSES = (
     pushdown.push_down,
     texts.keep_text,
     texts.leave_unsplit,
+    pushdown.prepare_readers,
 )
 
 

@@ -17,6 +17,9 @@ def push_down(graph: Graph) -> None:
     for op in graph.ops:
         if isinstance(op.work, Read):
             _note_needs(graph, op, op.work, consumers)
+
+
+def prepare_readers(graph: Graph) -> None:
     for name, planned in graph.sources.items():
         planned.reader.prepare(graph.needs[name])
 

@@ -7,14 +7,14 @@ from clinker.cxl.program import Step
 from clinker.formats.reading import BODY
 from clinker.formats.writing import Writer
 from clinker.plan.graph import Graph, Loop, Op
-from clinker.plan.model import Encode, Stencil
+from clinker.plan.model import Encode, Read, Stencil
 from clinker.plan.nodes.source import EXTRAS, RUN
 from clinker.values import Type
 
 
 def keep_text(graph: Graph) -> None:
     """Where a value is parsed only to be written as text again, check the text and leave it as it is."""
-    for writer, slots, loops, _ in _paths_to_text(graph):
+    for writer, slots, loops, start in _paths_to_text(graph):
         steps = [step for loop in loops for step in loop.steps]
         for step in steps if not writer.layout.run else ():
             name = step.defines[0] if step.line_for_text else ""
@@ -22,6 +22,13 @@ def keep_text(graph: Graph) -> None:
             if is_one_column and all(name not in other.reads for other in steps):
                 step.line = step.line_for_text
                 writer.layout.as_text.add(slots.index(name))
+                _tell_reader(graph, start, name)
+
+
+def _tell_reader(graph: Graph, read: Op, name: str) -> None:
+    source, holds = graph.bindings.get(read, ("", {}))
+    if isinstance(read.work, Read) and name in holds:
+        graph.needs[source].texts.setdefault(read.work.port, set()).add(holds[name])
 
 
 def leave_unsplit(graph: Graph) -> None:

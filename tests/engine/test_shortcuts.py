@@ -5,28 +5,14 @@ import random
 import pytest
 from hl7_swift.messages import hl7_message
 from interchanges.samples import random_interchanges
-from support import run_command, run_here, write_files, x12
+from support import csv_rows, run_command, run_here, write_files, x12
 
 from clinker import DataError
 
 TAGS = {"x12": ("CLM", "NTE", "ST"), "edifact": ("MOA", "FTX", "UNH"), "hl7": ("OBX", "NTE", "MSH")}
 LEVEL_COLUMNS = {"x12": ["set_ref", "set_type"], "edifact": ["msg_ref", "msg_type"], "hl7": ["set_ref", "set_type"]}
-AMOUNTS = [
-    "1",
-    "12.50",
-    "0.50",
-    "007",
-    "-0.00",
-    "-3.10",
-    "+4",
-    "5.",
-    ".5",
-    "1e3",
-    "1_000",
-    "",
-    "9" * 18 + "." + "1" * 18,
-]
-AMOUNTS += ["9" * 19, "9" * 39, "1." + "3" * 45, "1.2.3", "1,5", "1 ", " 1", "x", "NaN", "1\u0663", "\u0663"]
+AMOUNTS = "1|12.50|0.50|007|-0.00|-3.10|+4|5.|.5|1e3|1_000||1.2.3|1,5|1 | 1|x|NaN|1\u0663|\u0663".split("|")  # noqa: SIM905
+AMOUNTS += ["9" * 18 + "." + "1" * 18, "9" * 19, "9" * 39, "1." + "3" * 45]
 
 
 def random_file(kind, rng):
@@ -117,3 +103,29 @@ def test_a_decimal_that_stays_text_is_written_or_refused_as_a_parsed_one_is(tmp_
     }
     files = {"in.csv": f'k,n\na,"{amount}"\n'}
     assert outcome(tmp_path, pipeline, files) == outcome(tmp_path, pipeline, files, optimise=False)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_loop_columns_that_stay_text_are_written_or_refused_as_parsed_ones_are(tmp_path, seed):
+    rng = random.Random(seed)
+    amounts, days = [*AMOUNTS, "1.0", "1.00"], ["20310304", "203103040915", "20310230", ""]
+    segments = []
+    for _ in range(40):
+        segments += [f"CLM*A*{rng.choice(amounts)}", "LX*1"]
+        segments += [f"SV1*{rng.choice(['1', '1.0', *amounts[:6]])}" for _ in range(rng.randrange(3))]
+        segments += [f"DTP*472*D8*{rng.choice(days)}" for _ in range(rng.randrange(3))]
+    lines = {"amount": f"SV101 decimal{rng.choice(['', ' last', '?'])}", "served": "DTP[472]03 date"}
+    loops = {"ST[837] as sets": {"CLM as claims": {"charge": "CLM02 decimal", "LX as lines": lines}}}
+    nodes = [
+        {"transform": "claims", "input": "in.claims", "cxl": rng.choice(["emit twice = charge * 2", "emit n = 1"])},
+        {"type": "output", "name": "one", "input": "claims", "config": {"type": "csv", "path": "claims.csv"}},
+        {"type": "output", "name": "two", "input": "in.lines", "config": {"type": "csv", "path": "lines.csv"}},
+    ]
+    source = {"name": "in", "type": "x12", "path": "in.x12", "loops": loops}
+    pipeline = {"error_handling": {"strategy": "continue", "dlq": {"path": "dead.csv"}}, "sources": [source]}
+
+    def run(**settings):
+        found = outcome(tmp_path, {**pipeline, "nodes": nodes}, {"in.x12": x12(1, segments)}, **settings)
+        return found, [{**row, "_cxl_dlq_timestamp": ""} for row in csv_rows(tmp_path / "dead.csv")]
+
+    assert run() == run(optimise=False)

@@ -70,7 +70,7 @@ class LoopTracer:
 
     def __init__(self, tree: Mapping[str, Any], format_name: str) -> None:
         tops, _ = _loaded(tree, format_name)
-        self._choose = compile_map(tops, STANDARDS[format_name], {}, []).load()
+        self._choose = compile_map(tops, STANDARDS[format_name], {}, [], set()).load()
 
     def trace(self, dialect: Mapping[str, Any], rows: Iterable[Any]) -> Iterator[str]:
         """For each row of one message, its header first: the loop that reads it, such as `sets/claims`, or "".

@@ -5,14 +5,14 @@ runs its children for as long as the tag starts one, then closes. So the state i
 value is a local variable, and a segment costs a few comparisons. A table of states and actions would cost a call.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from msgspec import Struct
 
 from clinker.cxl.emitter import Module
 from clinker.formats.loops import runtime
 from clinker.formats.loops.choice_code import Choice, Structure
-from clinker.formats.loops.model import Condition, Loop, Match, Position
+from clinker.formats.loops.model import Column, Condition, Loop, Match, Position
 from clinker.formats.loops.row_code import Phases, RowCode
 from clinker.formats.loops.standards import LEVEL, PLAIN_IN_LEVELS, Standard
 from clinker.formats.loops.tables import Cell, Path
@@ -31,10 +31,12 @@ class Program(Struct):
         return namespace["choose"]
 
 
-def compile_map(tops: list[Loop], standard: Standard, tables: Mapping[str, Table], cells: Sequence[Cell]) -> Program:
+def compile_map(
+    tops: list[Loop], standard: Standard, tables: Mapping[str, Table], cells: Sequence[Cell], texts: Set[Column]
+) -> Program:
     """Code that fills these tables, evaluating only these cells. It follows the structure of every message."""
     module = Module()
-    values = ValueCode(module, standard, [cell.column for cell in cells if cell.column])
+    values = ValueCode(module, standard, [cell.column for cell in cells if cell.column], texts)
     rows = RowCode(values, tables, {cell.loop for cell in cells if not cell.column})
     functions: Lines = []
     choices: list[tuple[str, Lines]] = []

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal, InvalidOperation
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
-from clinker.values import Type
+from clinker.formats.shortcuts import remembering
+from clinker.values import Type, cell_text
 
 _DAY = "CCYYMMDD"
 # Each type's values, and how they are written.
@@ -21,8 +22,9 @@ TYPES = {
     **{f"n{places}": (Type.DECIMAL, "a number without a decimal mark") for places in range(10)},
 }
 
-# About ten years of days.
-_CACHED_DATES = 4096
+# Undoes `cell_text`, for the types that are worth holding as text.
+FROM_TEXT: dict[Type, Callable[[str], Any]] = {Type.DECIMAL: Decimal, Type.DATE: date.fromisoformat}
+
 # Never rounds, and unlike `Decimal` does not depend on the thread's own context.
 _EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[InvalidOperation]).create_decimal
 _WHOLE = re.compile(r"[+-]?[0-9]+")
@@ -42,12 +44,22 @@ def converter(type_name: str, format_name: str) -> Callable[[str], Any]:
         case "decimal":
             return _decimal_with_comma if format_name == "edifact" else _decimal
         case "date":
-            return lru_cache(_CACHED_DATES)(partial(_date, hour_alone))
+            return remembering(partial(_date, hour_alone), only_text=True)
         case "date_from" | "date_to":
-            return lru_cache(_CACHED_DATES)(partial(_range_end, hour_alone, type_name == "date_to"))
+            return remembering(partial(_range_end, hour_alone, type_name == "date_to"), only_text=True)
         case "date_time":
-            return lru_cache(_CACHED_DATES)(partial(_date_time, hour_alone))
+            return remembering(partial(_date_time, hour_alone), only_text=True)
     return partial(_implied_decimal, type_name[1:])
+
+
+def text_converter(type_name: str, format_name: str) -> Callable[[str], str]:
+    """As `converter`, giving the value's `cell_text`."""
+    convert = converter(type_name, format_name)
+
+    def to_text(text: str) -> str:
+        return cell_text(convert(text))
+
+    return remembering(to_text, only_text=True) if TYPES[type_name][0] == Type.DATE else to_text
 
 
 def exact_decimal() -> Callable[[str], Decimal]:

@@ -13,9 +13,9 @@ from clinker.formats.loops.codegen import compile_map
 from clinker.formats.loops.conversions import converter
 from clinker.formats.loops.filling import MOST_SKIPPED_TYPES, Compiled, Filler
 from clinker.formats.loops.model import Column
-from clinker.formats.loops.runtime import Values
+from clinker.formats.loops.runtime import TextValues, Values
 from clinker.formats.loops.standards import STANDARDS
-from clinker.formats.loops.tables import cells_read, load_map
+from clinker.formats.loops.tables import cells_read, load_map, text_columns
 from clinker.formats.reading import BODY, Input, Needs, Reader, Receiver
 from clinker.formats.settings import ReadSettings
 from clinker.storage.globs import split_literal
@@ -68,7 +68,8 @@ class LoopReader(Reader):
         super().prepare(needs)
         cells = cells_read(self.tops, needs.tables)
         self.columns = {cell.column: f"{cell.loop.name}.{cell.name}" for cell in cells if cell.column}
-        self.program = compile_map(self.tops, self.standard, {name: self.tables[name] for name in needs.tables}, cells)
+        self.texts, tables = text_columns(self.tops, needs), {name: self.tables[name] for name in needs.tables}
+        self.program = compile_map(self.tops, self.standard, tables, cells, self.texts)
         self.generated_code = self.program.source
         # Keys need every position, and counting the segments that were skipped costs more than splitting them.
         tags = self.program.tags if all(cell.column for cell in cells) else None
@@ -76,7 +77,10 @@ class LoopReader(Reader):
 
     @cached_property
     def compiled(self) -> Compiled:
-        columns = [Values(column, converter(column.type, self.standard.name)) for column in self.columns]
+        columns = [
+            (TextValues if column in self.texts else Values)(column, converter(column.type, self.standard.name))
+            for column in self.columns
+        ]
         slots = {
             table: {field.name: slot for slot, field in enumerate(self.tables[table].fields) if field.name in needed}
             for table, needed in self.needs.tables.items()

@@ -5,9 +5,10 @@ from itertools import count, repeat
 from typing import Any, Protocol
 
 from clinker.diagnostics import RecordError, shown
-from clinker.formats.loops.conversions import TYPES
+from clinker.formats.loops.conversions import FROM_TEXT, TYPES
 from clinker.formats.loops.model import Column
 from clinker.formats.loops.syntax import Segment, Syntax
+from clinker.values import cell_text, to_text
 
 # The tag of a segment that follows every message, and closes its loops. No real tag holds a line break.
 END = "end\n"
@@ -53,7 +54,8 @@ class Values:
                 held = value
             elif value != held and not column.pick:
                 hint = "test a qualifier, or end the column with `first`, `last` or `list`"
-                raise self._error("E386", f"{shown(text)} differs from the earlier value {shown(held)}", hint, text)
+                message = f"{shown(text)} differs from the earlier value {shown(to_text(held))}"
+                raise self._error("E386", message, hint, text)
         return held
 
     def missing(self) -> RecordError:
@@ -62,6 +64,15 @@ class Values:
     def _error(self, code: str, message: str, hint: str, value: str | None) -> RecordError:
         name, message = str(self.column.name), f"`{self.column.text}`: {message}"
         return RecordError(message, code=code, category="type_coercion_failure", field=name, value=value, hint=hint)
+
+
+class TextValues(Values):
+    """For a column that is held as text. Its values are still compared as what they are."""
+
+    def add(self, held: Any, segment: Segment, syntax: Syntax) -> Any:
+        restore = FROM_TEXT[TYPES[self.column.type][0]]
+        value = super().add(held and restore(held), segment, syntax)
+        return None if value is None else cell_text(value)
 
 
 class Host(Protocol):

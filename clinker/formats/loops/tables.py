@@ -6,11 +6,11 @@ from typing import Any
 from msgspec import Struct
 
 from clinker.diagnostics import Report
-from clinker.formats.loops.conversions import TYPES
+from clinker.formats.loops.conversions import FROM_TEXT, TYPES
 from clinker.formats.loops.grammar import parse_map
 from clinker.formats.loops.model import Column, Loop
 from clinker.formats.loops.standards import PLAIN_IN_LEVELS, Standard
-from clinker.formats.reading import Field, Table
+from clinker.formats.reading import Field, Needs, Table
 from clinker.values import Type
 
 # Named loops, from a top loop down to one that gives rows.
@@ -65,6 +65,13 @@ def cells_read(tops: list[Loop], needed: Mapping[str, set[str]]) -> list[Cell]:
     return list({cell.origin: cell for cell in cells}.values())
 
 
+def text_columns(tops: list[Loop], needs: Needs) -> set[Column]:
+    """The decimal and date columns that no table needs as more than text."""
+    typed = {table: fields - needs.texts.get(table, set()) for table, fields in needs.tables.items()}
+    texts = {cell.column for cell in cells_read(tops, needs.texts) if cell.column and cell.types[0] in FROM_TEXT}
+    return texts - {cell.column for cell in cells_read(tops, typed)}
+
+
 def load_map(tree: Mapping[str, Any], standard: Standard, report: Report) -> tuple[list[Loop], dict[str, Table]]:
     """Parse and check a map. Gives its top loops and its tables."""
     tops = parse_map(tree, standard, report)
@@ -100,7 +107,7 @@ def _table(name: str, places: list[Path], report: Report) -> Table:
     for slot, cell in enumerate(first.values()):
         kind, items = cell.types
         fields.append(Field(cell.name, f"row[{slot}]", kind if cell.name in certain else kind | Type.NULL, items=items))
-    return Table(fields)
+    return Table(fields, gives_text=True)
 
 
 def _absent_from_outer_rows(path: Path) -> Path:

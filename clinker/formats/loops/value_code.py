@@ -5,8 +5,9 @@ every failure, goes to `Host.gather`, which holds the rules. `R`, `C`, `S` and `
 subcomponent and escape characters.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
+from clinker.cxl import plain_decimals
 from clinker.cxl.emitter import Module
 from clinker.formats.loops import conversions, model, syntax
 from clinker.formats.loops.model import Column, Condition, Match, Position
@@ -51,10 +52,10 @@ def is_one_of(subject: str, values: Iterable[str]) -> str:
 
 
 class ValueCode:
-    """`columns` are those that are read. A column's number is its place among them."""
+    """`columns` are those that are read. A column's number is its place among them. `texts` are held as text."""
 
-    def __init__(self, module: Module, standard: Standard, columns: Sequence[Column]) -> None:
-        self.module, self.standard = module, standard
+    def __init__(self, module: Module, standard: Standard, columns: Sequence[Column], texts: Set[Column]) -> None:
+        self.module, self.standard, self.texts = module, standard, texts
         self.numbers = {column: number for number, column in enumerate(columns)}
         self._names: dict[tuple[object, str], str] = {}
 
@@ -134,7 +135,7 @@ class ValueCode:
     def _read(self, column: Column, fault: str, row: str) -> Lines:
         value, number, position = self.value(column), self.numbers[column], column.position
         gather = [f"{value}, {fault} = host.gather({number}, {value}, {fault}, {row}, mark)"]
-        converted = self._converted(column.type)
+        converted = self._converted(column)
         store = [f"{value}.append({converted})" if column.is_list else f"{value} = {converted}"]
         store.append(f"seen[{number}] = True")
         if column.type != "string":
@@ -146,14 +147,17 @@ class ValueCode:
         present = f"len({row}) > {position.element} and (text := {row}[{position.element}])"
         return when(present, cases([(irregular, gather), (has_value, store)]))
 
-    def _converted(self, type_name: str) -> str:
-        if type_name == "string":
+    def _converted(self, column: Column) -> str:
+        if column.type == "string":
             return "text"
-        use, define = self.module.use, self.module.define
-        convert = define(f"to_{type_name}", f"{use(conversions.converter)}({type_name!r}, {self.standard.name!r})")
-        if type_name != "decimal":
+        use, define, as_text = self.module.use, self.module.define, column in self.texts
+        maker = use(conversions.text_converter if as_text else conversions.converter)
+        convert = define(f"to_{column.type}", f"{maker}({column.type!r}, {self.standard.name!r})")
+        if column.type != "decimal":
             return f"{convert}(text)"
         # Amounts are the commonest typed values, and the plain ones are worth saving a Python call.
+        if as_text:
+            return f"text if {plain_decimals.is_plain(self.module, 'text')} else {convert}(text)"
         exact = define("exact", f"{use(conversions.exact_decimal)}()")
         return f"{convert}(text) if text.strip('0123456789.') else {exact}(text)"
 

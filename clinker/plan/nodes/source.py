@@ -4,7 +4,7 @@ import re
 
 from clinker.config.model import SourceNode
 from clinker.cxl import plain_decimals, runtime
-from clinker.cxl.emitter import ROW, Code, variable
+from clinker.cxl.emitter import ROW, Code, Module, variable
 from clinker.cxl.program import Program
 from clinker.diagnostics import did_you_mean
 from clinker.formats import coercion
@@ -14,7 +14,7 @@ from clinker.plan.graph import Documents, Graph, Stream
 from clinker.plan.model import Order, Read, Sort, Source
 from clinker.plan.scopes import loop_for, program_for
 from clinker.storage.finding import check_matcher
-from clinker.values import Type, to_text
+from clinker.values import Type, cell_text
 
 # What `Needs.tables` would call these, if they were fields.
 EXTRAS, WIRE, RUN = "$extras", "$wire", "$run"
@@ -60,6 +60,8 @@ def _port(graph: Graph, node: SourceNode, read: Read, table: Table, documents: D
     def bind(field: str, text: str, kinds: Type, per_level: bool = False) -> Code:
         text = re.sub(r"\breader\.", f"{reader}.", text)
         code = module.of_level(field, text, kinds) if per_level else Code(text, kinds, frozenset({"row"}), ROW, depth=1)
+        if table.gives_text and kinds.present in Type.SCALAR:
+            code = code.but(as_text=_text_of(module, code))
         bound = program.assign(field, code)
         holds[bound.text] = field
         return bound
@@ -92,6 +94,14 @@ def _port(graph: Graph, node: SourceNode, read: Read, table: Table, documents: D
     return stream.but(op=op, columns=columns, extras=extras, extra_names=table.extra_names, wire=wire, run=run)
 
 
+def _text_of(module: Module, value: Code) -> str:
+    """For a value that the reader may already have given as text."""
+    if value.type.present == Type.STRING:
+        return f"({value.text} or '')"
+    first, held = module.held(value)
+    return f"({held.text} if type({first}) is str else {module.use(cell_text)}({held.text}))"
+
+
 def _converted(graph: Graph, node: SourceNode, program: Program, field: Field, raw: Code) -> Code:
     column, module = field.column, graph.module
     if column is None:
@@ -104,7 +114,7 @@ def _converted(graph: Graph, node: SourceNode, program: Program, field: Field, r
         text = f"({raw.text} if type({raw.text}) is str else {text})"
     elif coercion.keeps_digits(column, node.config):
         is_plain = f"type({raw.text}) is str and {plain_decimals.is_plain(module, raw.text)}"
-        as_text = f"({raw.text} if {is_plain} else {module.use(to_text)}({text}))"
+        as_text = f"({raw.text} if {is_plain} else {module.use(cell_text)}({text}))"
     items = column.kinds | Type.NULL if column.multiple else Type.ANY
     code = module.derive(text, coercion.converted_type(column), [raw], fallible=True).but(items=items, as_text=as_text)
     converted = program.assign(field.name, code, field.name)
