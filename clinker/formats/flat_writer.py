@@ -7,13 +7,14 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from clinker.diagnostics import RecordError, Report
-from clinker.documents import DOCUMENT, Level, Row
+from clinker.documents import DOCUMENT, NOWHERE, Level, Row
 from clinker.formats.framing import Framer, Sections
-from clinker.formats.reading import BATCH_ROWS
 from clinker.formats.settings import WriteSettings
 from clinker.formats.writing import Arriving, Assembler, File, Fragments, Layout, Writer
 
 FRAGMENT_CHARACTERS = 512 * 1024
+# With more, the rows have left the processor's cache by the time they are written.
+_MOST_WAITING = 256
 
 
 class RecordEncoder(ABC):
@@ -85,9 +86,10 @@ class FlatEncoder:
         self.writer, self.fragments, self.framing = writer, fragments, writer.framed and not body_only
         self.records = writer.record_encoder(fragments)
         self.between = writer.inner_separator if writer.framed else writer.separator
-        # Small batches wait here, since each call of `records` has a cost of its own.
+        # Small batches of one file wait here, since each call of `records` has a cost of its own.
         self.waiting: list[Row] = []
-        self.batches: list[tuple[Level, list[Row]]] = []
+        self.level = Level(DOCUMENT, NOWHERE)
+        self.most_waiting = 1 if writer.rejects_rows else _MOST_WAITING
         self.pieces: list[str] = []
         self.characters = 0
         # Where the frames' own text stands among the pieces, which `widen` must leave alone.
@@ -109,9 +111,11 @@ class FlatEncoder:
             self._add_frame(level, opening=True)
 
     def push(self, level: Level, rows: list[Row]) -> None:
+        if level.place.file != self.level.place.file:
+            self.encode_waiting()
+        self.level = level
         self.waiting += rows
-        self.batches.append((level, rows))
-        if len(self.waiting) >= BATCH_ROWS or self.writer.rejects_rows:
+        if len(self.waiting) >= self.most_waiting:
             self.encode_waiting()
 
     def close(self, level: Level) -> None:
@@ -138,13 +142,12 @@ class FlatEncoder:
         self._add(text)
 
     def encode_waiting(self) -> None:
-        rows, batches, self.waiting, self.batches = self.waiting, self.batches, [], []
+        rows, self.waiting = self.waiting, []
         if rows and self._try(rows):
             # Something is wrong, so go back and find each row at fault.
-            for level, batch in batches:
-                for row in batch:
-                    if error := self._try([row]):
-                        self._give_up(level, row, error)
+            for row in rows:
+                if error := self._try([row]):
+                    self._give_up(self.level, row, error)
 
     def _try(self, rows: list[Row]) -> RecordError | None:
         try:

@@ -8,7 +8,7 @@ segments that are wanted are ever split.
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, chain, groupby, islice, pairwise, repeat
+from itertools import groupby, islice, repeat
 from typing import Any, Self
 
 from msgspec import Struct
@@ -44,7 +44,7 @@ class Dialect:
         self.raw_terminator = self.terminator.encode(self.encoding)
         self.line_breaks = [end for end in (b"\n", b"\r") if end != self.raw_terminator]
         end, separator = re.escape(self.terminator), re.escape(self.separator)
-        rest = f"(?![^{separator}{end}])[^{end}]*"
+        rest = f"(?![^{separator}{end}])[^{end}]*+"
         blanks = {" ", "\t"} - {self.separator}
         # An indented or empty segment is caught in the same pass as the control segments, at next to no cost.
         self._untidy = frozenset({*blanks, self.terminator})
@@ -94,7 +94,8 @@ class Dialect:
 
     def rows(self, run: str) -> list[Any]:
         separator, most = self.separator, self.most_splits
-        return [segment.split(separator, most) for segment in self.segments(run)]
+        segments = self.wanted.findall(run) if self.wanted else run.split(self.terminator)[1:]
+        return [segment.split(separator, most) for segment in segments]
 
     def positions(self, run: str, before: int, count: int) -> Sequence[int]:
         """The `row_index` of each of `rows(run)`, for a run of `count` segments that follows `before` records."""
@@ -102,33 +103,12 @@ class Dialect:
             return range(before + 1, before + count + 1)
         return Positions(self.wanted, self.terminator, run, before)  # type: ignore[return-value]
 
-    def batches(self, runs: list[str], befores: list[int]) -> Iterator[tuple[list[Any], Any]]:
-        """The `rows` and `positions` of each of many small runs, with no Python call for each.
-
-        `befores` has one more item than `runs`: the number of records after the last.
-        """
-        wanted, terminator, separator, release = self.wanted, self.terminator, self.separator, self.release
-        positions: Iterable[Any]
-        if wanted:
-            found = list(map(wanted.findall, runs))
-            positions = map(Positions, repeat(wanted), repeat(terminator), runs, befores)
-        else:
-            found = [run.split(terminator)[1:] for run in runs]
-            positions = [range(before + 1, after + 1) for before, after in pairwise(befores)]
-        most = self.most_splits
-        rows = [
-            self.elements(segment) if release and release in segment else segment.split(separator, most)
-            for segment in chain.from_iterable(found)
-        ]
-        ends = list(accumulate(map(len, found), initial=0))
-        return zip([rows[start:end] for start, end in pairwise(ends)], positions, strict=True)
-
     def serve(self, needs: Needs, width: int) -> Self:
         """Give rows in the cheapest form that has what is needed, for a table of `width` values."""
         if needs.wire_rows:
-            vars(self).update(rows=self._wire_rows, batches=self._run_by_run)
+            vars(self)["rows"] = self._wire_rows
         elif needs.unsplit:
-            vars(self).update(rows=partial(self._unsplit_rows, self.rows, width), batches=self._run_by_run)
+            vars(self)["rows"] = partial(self._unsplit_rows, self.rows, width)
         elif needs.last_slot is not None:
             self.most_splits = needs.last_slot + 1
         return self
@@ -148,10 +128,6 @@ class Dialect:
         if self.release and self.release in run:
             return map(self.wire_elements, segments)
         return map(str.split, segments, repeat(self.separator))
-
-    def _run_by_run(self, runs: list[str], befores: list[int]) -> Iterator[tuple[Any, Any]]:
-        for run, (before, after) in zip(runs, pairwise(befores), strict=True):
-            yield self.rows(run), self.positions(run, before, after - before)
 
     def raw_segments(self, window: bytes) -> Iterator[re.Match[bytes]]:
         """The segments of a window as they stand in the file, terminators and blank ones included."""

@@ -4,7 +4,6 @@ Memory is bounded by one chunk and one segment, whatever the size of a file or a
 where an interchange ends, so the loop never has to relate normalised text to the file's bytes.
 """
 
-from itertools import repeat
 from typing import TYPE_CHECKING, cast
 
 from clinker.diagnostics import DataError, shown
@@ -146,45 +145,31 @@ class InterchangeScan:
 
         It does what `_take` and `_control` would, at half the cost, which matters where sets are small.
         """
-        headers, runs, befores = self._sound_sets(parts, index)
-        place, parent, push, wire = self.place, self.level, self.push, self.dialect.wire
-        open_level, close_level, tier = self.receiver.open, self.receiver.close, self.reader.tiers[-1]
-        reference_at, type_at = tier.control or 0, tier.type_position
-        read_sections, first, records = self.section_readers[-1], self.segment, place.records
-        batches = self.dialect.batches(runs, befores) if push else repeat(([], ()))
-        for number, (header, (rows, positions)) in enumerate(zip(headers, batches, strict=False), 1):
-            sections = {}
-            if read_sections:
-                self.segment = first + place.records - records + number
-                sections = read_sections(header, self._where())
-            constants = header[reference_at] or None, header[type_at] or None
-            level = Level(SET, place, sections, parent, constants, header, wire)
+        dialect, place, parent, push, tier = self.dialect, self.place, self.level, self.push, self.reader.tiers[-1]
+        terminator, separator, release, wire = dialect.terminator, dialect.separator, dialect.release, dialect.wire
+        tag, control, type_at, closing = tier.header, tier.control or 0, tier.type_position, tier.trailer + separator
+        open_level, close_level, read_sections = self.receiver.open, self.receiver.close, self.section_readers[-1]
+        first, last = index, len(parts) - 4
+        while index < last and not parts[index]:
+            segment = parts[index + 1]
+            header, run = segment.split(separator), f"{terminator}{segment}{parts[index + 2]}"
+            if header[0] != tag or len(header) < 3 or (release and release in segment):
+                break
+            count, reference = run.count(terminator), header[control]
+            if parts[index + 3] != f"{closing}{count + 1}{separator}{reference}":
+                break
+            self.segment += 1
+            sections = read_sections(header, self._where()) if read_sections else {}
+            level = Level(SET, place, sections, parent, (reference or None, header[type_at] or None), header, wire)
             open_level(level)
-            if push and rows:
-                push(level, rows, positions)
-            place.records = befores[number]
+            if push and (rows := dialect.rows(run)):
+                push(level, rows, dialect.positions(run, place.records, count))
+            place.records += count
+            self.segment += count
             close_level(level)
-        self.segment = first + place.records - records + len(headers)
-        self.checker.held[-1] += len(headers)
-        return index + 4 * len(headers)
-
-    def _sound_sets(self, parts: list[str], index: int) -> tuple[list[list[str]], list[str], list[int]]:
-        """The headers and runs of those sets, and the number of records before the first and after each."""
-        tier, records = self.reader.tiers[-1], self.place.records
-        terminator, separator, release = self.dialect.terminator, self.dialect.separator, self.dialect.release
-        tag, control, closing = tier.header, tier.control or 0, tier.trailer + separator
-        headers, runs, befores = [], [], [records]
-        for at in range(index + 1, len(parts) - 3, 4):
-            segment, run = parts[at], parts[at + 1]
-            header, count = segment.split(separator), run.count(terminator) + 1
-            if parts[at - 1] or header[0] != tag or len(header) < 3 or (release and release in segment):
-                break
-            if parts[at + 2] != f"{closing}{count + 1}{separator}{header[control]}":
-                break
-            headers.append(header)
-            runs.append(f"{terminator}{segment}{run}")
-            befores.append(records := records + count)
-        return headers, runs, befores
+            index += 4
+        self.checker.held[-1] += (index - first) // 4
+        return index
 
     def _control(self, segment: str) -> None:
         """Open or close the level of a header or trailer. Leaves closing the document to the caller."""

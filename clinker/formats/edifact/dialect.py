@@ -87,10 +87,9 @@ class ReleasingDialect(Dialect):
         return element
 
     def rows(self, run: str) -> list[Any]:
-        separator, release = self.separator, self.release
-        return [
-            self.elements(segment) if release in segment else segment.split(separator) for segment in self.segments(run)
-        ]
+        separator, release, most = self.separator, self.release, self.most_splits
+        segments = self.wanted.findall(run) if self.wanted else run.split(self.terminator)[1:]
+        return [self.elements(each) if release in each else each.split(separator, most) for each in segments]
 
     def raw_segments(self, window: bytes) -> Iterator[re.Match[bytes]]:
         release, end = re.escape(self.raw_release), re.escape(self.raw_terminator)
