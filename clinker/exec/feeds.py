@@ -20,6 +20,7 @@ from clinker.exec.operators.rowwise import fan_out
 from clinker.exec.tasks import Piece
 from clinker.formats.bytestream import CHUNK_BYTES, ByteStream
 from clinker.formats.reading import BODY, Input, PushRows
+from clinker.formats.series import Series, SeriesReceiver
 from clinker.plan.model import COPIES, Read, Site
 from clinker.storage.compression import unpacked_name
 from clinker.storage.opening import open_input
@@ -102,6 +103,11 @@ class Feed:
         if level.kind == DOCUMENT:
             self.documents += 1
             self.records += level.place.records
+
+    def push_series(self, series: Series) -> None:
+        cast(SeriesReceiver, self.downstream).push_series(series)
+        self.documents += series.documents
+        self.records += series.records
 
     def reject(
         self, level: Level, position: int, error: RecordError, record: dict[str, Any], table: str = BODY
@@ -224,6 +230,14 @@ class CondemningFeed(Feed):
         self._guarded(self.downstream.close, level)
         if level.kind == DOCUMENT:
             self._count(level.place)
+
+    def push_series(self, series: Series) -> None:
+        if self.condemned or self._is_muted:
+            series.send_each(self)
+        else:
+            self._guarded(cast(SeriesReceiver, self.downstream).push_series, series)
+            self.documents += series.documents
+            self.records += series.records
 
     def _count(self, place: Place) -> None:
         self.documents += 1

@@ -46,6 +46,10 @@ class FlatWriter(Writer):
         self.framer = Framer(settings, arriving, report)
         self.framed = settings.reconstruct_envelope and bool(self.framer.sections())
 
+    @property
+    def ignores_levels(self) -> bool:
+        return not (self.framed or self.rejects_rows) and self.layout.emitted is None
+
     @abstractmethod
     def record_encoder(self, fragments: Fragments | None) -> RecordEncoder:
         """`fragments` takes warnings. It is None in the coordinator, which only asks for headers and footers."""

@@ -22,6 +22,10 @@ BODY = ""
 BATCH_ROWS = 2048
 
 
+# A section and its field; or None, and the code of a column that is `per_level`.
+LevelValue = tuple[str | None, str]
+
+
 class Field(Struct):
     """A column, and how to get it from a row as the reader pushed it."""
 
@@ -92,6 +96,8 @@ class Needs(Struct):
     wire: bool = False
     # Whether a batch of a table that has a `run` may be an `Unsplit`.
     unsplit: bool = False
+    # Whether the receiver is a `SeriesReceiver`.
+    series: bool = False
     # For a reader that wraps a segment reader: see `Dialect.serve`.
     wire_rows: bool = False
     # The names that the pipeline uses on an open table.
@@ -193,6 +199,10 @@ class Reader(ABC):
     def prepare(self, needs: Needs) -> None:
         """Called once the whole pipeline is planned."""
         self.needs = needs
+
+    def header_codes(self) -> dict[LevelValue, str] | None:
+        """If it can give a `Series`: code on an item's `header` for each value in which its levels differ."""
+        return None
 
     def can_cut(self, head: bytes) -> bool:
         """Whether a file that starts with these bytes can be read in ranges."""

@@ -126,6 +126,11 @@ class Writer(ABC):
         self.layout = layout
         self.arriving = arriving
 
+    @property
+    def ignores_levels(self) -> bool:
+        """Whether its encoder uses a level only to name a file in an error."""
+        return False
+
     def sections_read(self) -> list[str]:
         """The sections that it may write. All their fields are then read."""
         return []

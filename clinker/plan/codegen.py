@@ -47,35 +47,42 @@ class CodeWriter:
         self, nodes: list[str], given: list[str], loops: list[Loop], gives: list[str], *, from_reader: bool
     ) -> str:
         """A function that takes a task and where to push, and returns the loop and a function for its counts."""
-        name = self.module.fresh("_".join(nodes))
         body = _Body(self.module, 3, position=given[1] if from_reader else None)
-        # The rows that get past the last step that can drop one are counted by the batch.
-        last = max((index for index, loop in enumerate(loops) if loop.may_drop), default=0)
-        by_batch = [] if any(loop.fanout for loop in loops) else [loop.passed for loop in loops[last:] if loop.passed]
-        for loop in loops:
-            body.loop(replace(loop, passed=None) if loop.passed in by_batch else loop)
-        totals = [f"{_INDENT * 2}{body.counter(count)} += len(out)" for count in by_batch]
-        body.need(gives)
-        body.add(f"out.append({tuple_text(gives)})")
-        if any(loop.fanout for loop in loops):
-            body.add(f"if len(out) >= {_MOST_ROWS}: push(level, out); out = []")
+        body.rows(loops, gives)
+        head = body.reader_head() if from_reader else f"for {tuple_text(given)} in rows:"
+        parameters = "level, rows, positions" if from_reader else "level, rows"
+        return self._factory(nodes, parameters, [*body.per_batch(0), "out = []", head], body)
 
-        if not from_reader:
-            head = f"for {tuple_text(given)} in rows:"
-        elif body.reads_position:
-            head = f"for row, {given[1]} in zip(rows, positions):"
+    def series(
+        self, nodes: list[str], position: str, loops: list[Loop], gives: list[str], codes: dict[str, str]
+    ) -> str:
+        """As `chain`, for a `Series`. See `Loop.header_codes`."""
+        body = _Body(self.module, 4, position, on_failure=_UNFOLD)
+        body.rows(loops, gives)
+        once, each = list[str](), list[str]()
+        variables = {name: self.module.per_batch[name] for name in body.batch_variables}
+        if body.reads_position or any(name not in codes and "level" in code.text for name, code in variables.items()):
+            each = [_UNFOLD, *body.per_batch(0)]
         else:
-            head = "for row in (remaining := iter(rows)):"
-        counters = list(body.counters.values())
+            varying: set[str] = set()
+            for name, code in variables.items():
+                if codes.get(name) or code.reads & varying:
+                    varying.add(name)
+                (each if name in varying else once).append(f"{name} = {codes.get(name) or code.text}")
+        each = ["header, rows = item[0], item[1]", *each, body.reader_head()]
+        start = ["level = series.model", *once, "out = []", "for item in series:", *(_INDENT + line for line in each)]
+        return self._factory([*nodes, "series"], "series", start, body)
+
+    def _factory(self, nodes: list[str], parameters: str, start: list[str], body: "_Body") -> str:
+        name, counters = self.module.fresh("_".join(nodes)), list(body.counters.values())
         self._add("", "", f"def {name}(task, push):")
         self._add(*(f"{_INDENT}{counter} = 0" for counter in counters), *[""] * bool(counters))
-        self._add(f"{_INDENT}def run(level, rows{', positions' * from_reader}):")
-        self._add(*[f"{_INDENT * 2}nonlocal {', '.join(counters)}"] * bool(counters), *body.per_batch(2))
-        self._add(f"{_INDENT * 2}out = []", f"{_INDENT * 2}{head}")
+        self._add(f"{_INDENT}def run({parameters}):")
+        self._add(*(_INDENT * 2 + line for line in [f"nonlocal {', '.join(counters)}"] * bool(counters) + start))
         self.lines += [line for line in body.lines if not (body.reads_position and line[0].endswith(_LAZY_POSITION))]
+        self._add(*(f"{_INDENT * 2}{counter} += len(out)" for counter in body.batch_counters))
         counts = ", ".join(f"{self.module.literal(count).text}: {counter}" for count, counter in body.counters.items())
-        self._add(*totals, f"{_INDENT * 2}if out: push(level, out)")
-        self._add("", f"{_INDENT}return run, lambda: {{{counts}}}")
+        self._add(f"{_INDENT * 2}if out: push(level, out)", "", f"{_INDENT}return run, lambda: {{{counts}}}")
         return name
 
     def _add(self, *lines: str) -> None:
@@ -84,23 +91,26 @@ class CodeWriter:
 
 # The position of the row in hand, from how many the loop has yet to take.
 _LAZY_POSITION = "positions[len(rows) - remaining.__length_hint__() - 1]"
+_UNFOLD = "level, positions = series.unfold(item)"
 
 
 class _Body:
-    def __init__(self, module: Module, indent: int, position: str | None = None) -> None:
-        self.module, self.indent, self.position = module, indent, position
+    def __init__(self, module: Module, indent: int, position: str | None = None, on_failure: str = "") -> None:
+        self.module, self.indent, self.position, self.on_failure = module, indent, position, on_failure
         self.lines: list[Line] = []
         self.counters: dict[str, str] = {}
+        # Those of the counters that count the rows of `out`.
+        self.batch_counters: list[str] = []
         self.reads_position = False
         self._in_handler = False
         self._put_off: dict[str, Step] = {}
-        self._batch_variables: dict[str, None] = {}
+        self.batch_variables: dict[str, None] = {}
 
     def add(self, line: str, deeper: int = 0, site: Site | None = None) -> None:
         self.lines.append((_INDENT * (self.indent + deeper) + line, site))
 
     def per_batch(self, indent: int) -> list[str]:
-        return [f"{_INDENT * indent}{name} = {self.module.per_batch[name].text}" for name in self._batch_variables]
+        return [f"{_INDENT * indent}{name} = {self.module.per_batch[name].text}" for name in self.batch_variables]
 
     def need(self, names: Iterable[str]) -> None:
         """Write the steps that were put off, for these variables."""
@@ -120,12 +130,32 @@ class _Body:
                 self.reads_position = True
 
     def _need_per_batch(self, name: str) -> None:
-        if name not in self._batch_variables:
+        if name not in self.batch_variables:
             for earlier in sorted(self.module.per_batch[name].reads):
                 self._need_per_batch(earlier)
-            self._batch_variables[name] = None
+            self.batch_variables[name] = None
 
-    def loop(self, loop: Loop) -> None:
+    def reader_head(self) -> str:
+        if self.reads_position:
+            return f"for row, {self.position} in zip(rows, positions):"
+        return "for row in (remaining := iter(rows)):"
+
+    def rows(self, loops: list[Loop], gives: list[str]) -> None:
+        """Write what happens to each row, as far as adding it to `out`."""
+        fans_out = any(loop.fanout for loop in loops)
+        last_to_drop = max((index for index, loop in enumerate(loops) if loop.may_drop), default=0)
+        for index, loop in enumerate(loops):
+            if loop.passed and index >= last_to_drop and not fans_out:
+                self.batch_counters.append(self._counter(loop.passed))
+                self._loop(replace(loop, passed=None))
+            else:
+                self._loop(loop)
+        self.need(gives)
+        self.add(f"out.append({tuple_text(gives)})")
+        if fans_out:
+            self.add(f"if len(out) >= {_MOST_ROWS}: push(level, out); out = []")
+
+    def _loop(self, loop: Loop) -> None:
         if all(step.can_wait for step in loop.steps):
             self.steps(loop)
         elif not any(step.fallible for step in loop.steps):
@@ -149,6 +179,8 @@ class _Body:
         self.indent += 1
         self.steps(loop)
         self.add("except FAILURES as error:", -1)
+        if self.on_failure:
+            self.add(self.on_failure)
         after, self._put_off, self._in_handler = self._put_off, before, True
         self.need([loop.position, *loop.record_reads])
         self.add(f"task.reject(error, level, {loop.position}, {loop.record})")
@@ -166,12 +198,12 @@ class _Body:
                 site = structs.replace(loop.site, field=step.field, span=step.span) if step.fallible else None
                 self.add(step.line, step.indent, site)
 
-    def counter(self, name: str) -> str:
+    def _counter(self, name: str) -> str:
         return self.counters.setdefault(name, self.module.fresh(name))
 
     def _count(self, name: str | None) -> None:
         if name:
-            self.add(f"{self.counter(name)} += 1")
+            self.add(f"{self._counter(name)} += 1")
 
 
 def _blocks(steps: list[Step]) -> Iterator[list[Step]]:

@@ -90,13 +90,17 @@ class _Fuser:
         """A vertex that gives an item's rows as these variables."""
         start, loops = self.pending.get(item, (item, []))
         vertex, given = self.built[start]
-        loops = [loop for loop in loops if loop.steps or loop.passed]
+        first, loops = loops[0] if loops else None, [loop for loop in loops if loop.steps or loop.passed]
         from_reader = isinstance(start.op.work, Read)
         if not loops and given == layout and not from_reader:
             return vertex
         nodes = list(dict.fromkeys(loop.site.node for loop in loops)) or [item.op.node]
-        function = self.writer.chain(nodes, given, loops, layout, from_reader=from_reader)
-        return self._add(Chain(function, nodes, loops[0].stencil if loops else None), [vertex], nodes[-1])
+        chain = Chain(self.writer.chain(nodes, given, loops, layout, from_reader=from_reader), nodes)
+        if first:
+            chain.stencil = first.stencil
+            if first.header_codes is not None:
+                chain.series_function = self.writer.series(nodes, given[1], loops, layout, first.header_codes)
+        return self._add(chain, [vertex], nodes[-1])
 
     def _add(self, spec: Spec, inputs: list[int | None], node: str) -> int:
         self.stage.vertices.append(Vertex(spec, inputs, node))

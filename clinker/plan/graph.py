@@ -11,7 +11,7 @@ from clinker.config.model import PipelineConfig
 from clinker.cxl.emitter import Code, Module
 from clinker.cxl.program import Fanout, Step
 from clinker.diagnostics import Diagnostic, Report
-from clinker.formats.reading import MakeReader, Needs, SectionShape
+from clinker.formats.reading import LevelValue, MakeReader, Needs, SectionShape
 from clinker.formats.writing import Writer
 from clinker.plan.model import JoinTable, Output, Park, Replay, Site, Source, Spec, Stencil
 from clinker.values import Type
@@ -36,6 +36,8 @@ class Loop:
     admits: dict[str, frozenset[str]] = field(default_factory=dict)
     # On the loop that binds a source's fields.
     stencil: Stencil | None = None
+    # There too, if it takes a `Series`: code on `header` for the variables of a level, or "" for one that all share.
+    header_codes: dict[str, str] | None = None
 
     @property
     def may_drop(self) -> bool:
@@ -151,6 +153,8 @@ class Graph:
         self.formulas: dict[str, tuple[Loop, Code]] = {}
         # For each `Read`: its source, and the field that each variable of its binding loop holds.
         self.bindings: dict[Op, tuple[str, dict[str, str]]] = {}
+        # The variables that hold a column or a section's field of the level, or name its file.
+        self.level_values: dict[str, LevelValue] = {}
         # Stands in for the writers of the outputs' own formats.
         self.writer: type[Writer] | None = None
         self.reader: MakeReader | None = None
@@ -184,6 +188,19 @@ class Graph:
     def count(self, name: str) -> str:
         self.counted.add(name)
         return name
+
+    def loops_before(self, op: Op) -> tuple[Op, list[Loop]]:
+        """The loops that lead to an operation and nowhere else, one row to one at most, and what feeds them."""
+        consumers, loops, upstream = self.consumers(), list[Loop](), op.inputs[0]
+        while isinstance(upstream.work, Loop) and len(consumers[upstream]) == 1 and not upstream.work.fanout:
+            loops.insert(0, upstream.work)
+            upstream = upstream.inputs[0]
+        return upstream, loops
+
+    def of_level(self, hint: str, value: LevelValue, text: str, kinds: Type) -> Code:
+        code = self.module.of_level(hint, text, kinds)
+        self.level_values[code.text] = value
+        return code
 
     def consumers(self) -> Consumers:
         found: Consumers = {op: [] for op in self.ops}

@@ -60,6 +60,8 @@ class Chain(Spec):
     function: str
     nodes: list[str]
     stencil: Stencil | None = None
+    # The same loop, for a `Series`.
+    series_function: str | None = None
 
 
 class Merge(Spec):

@@ -9,7 +9,7 @@ from typing import Any
 from clinker.config.loader import load_config
 from clinker.config.model import PipelineConfig, SourceNode
 from clinker.diagnostics import ConfigError, Report, did_you_mean
-from clinker.plan import pruning, pushdown, texts
+from clinker.plan import pruning, pushdown, series, texts
 from clinker.plan.codegen import CodeWriter
 from clinker.plan.fusion import fuse_stages
 from clinker.plan.graph import Graph
@@ -27,6 +27,7 @@ PASSES = (
     texts.keep_text,
     texts.leave_unsplit,
     pushdown.prepare_readers,
+    series.take_series,
 )
 
 

@@ -81,7 +81,8 @@ class RowScope:
             name = _SOURCE_FROM_RUN.get(name, name)
             return Code(module.define(name, f"PIPELINE[{module.literal(name).text}]"), _PIPELINE[name])
         if namespace == "source" and name in _SOURCE_FROM_PLACE:
-            return module.of_level(name, f"(level.place.{_SOURCE_FROM_PLACE[name]} or None)", Type.STRING | Type.NULL)
+            text = f"(level.place.{_SOURCE_FROM_PLACE[name]} or None)"
+            return self.graph.of_level(name, (None, f"${name}"), text, Type.STRING | Type.NULL)
         if (namespace, name) == ("source", "row"):
             for source in self.stream.sources:
                 self.graph.sources[source].whole_files = "`$source.row` is read"
@@ -126,7 +127,7 @@ class RowScope:
             raise CxlError(str(codes[0]), f"{path} can never resolve: there is no {lack}", variable, hint)
         literal = self.module.literal
         text = f"level.section({literal(section).text}).get({literal(field).text})"
-        return self.module.of_level(f"{section}_{field}", text, (kinds or Type.ANY) | Type.NULL)
+        return self.graph.of_level(f"{section}_{field}", (section, field), text, (kinds or Type.ANY) | Type.NULL)
 
 
 def open_field(graph: Graph, stream: Stream, name: str, otherwise: Code | None = None) -> Code:

@@ -66,11 +66,7 @@ def _derived(steps: list[Step], names: set[str]) -> set[str]:
 
 def _paths_to_text(graph: Graph) -> Iterator[tuple[Writer, list[str], list[Loop], Op]]:
     """For each writer that takes text: its variables, the loops that lead to it alone, and what feeds those."""
-    consumers = graph.consumers()
     for op in graph.ops if graph.optimise else ():
         if isinstance(op.work, Encode) and (writer := graph.outputs[op.work.output].writer).takes_text:
-            loops, upstream = list[Loop](), op.inputs[0]
-            while isinstance(upstream.work, Loop) and len(consumers[upstream]) == 1 and not upstream.work.fanout:
-                loops.insert(0, upstream.work)
-                upstream = upstream.inputs[0]
-            yield writer, op.takes[0], loops, upstream
+            start, loops = graph.loops_before(op)
+            yield writer, op.takes[0], loops, start

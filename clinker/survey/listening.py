@@ -151,7 +151,8 @@ class EnvelopeListener(SegmentListener):
         self._enter(level)
         if is_message(level):
             add_to_tally(self.types, message_type(level))
-            self._before = 0 if level.kind == DOCUMENT else level.place.records
+        if level.kind == DOCUMENT:
+            self._before = 0
 
     def _enter(self, level: Level) -> None:
         """An HL7 batch never opens, and a faulty level never closes, so the path follows the parents."""
@@ -181,3 +182,4 @@ class EnvelopeListener(SegmentListener):
         for _, node in self._path:
             if node:
                 node.segments += place.records - self._before
+        self._before = place.records

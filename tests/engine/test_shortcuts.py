@@ -9,6 +9,7 @@ from support import csv_rows, run_command, run_here, write_files, x12
 
 from clinker import DataError
 
+DEAD_LETTERS = {"strategy": "continue", "dlq": {"path": "dead.csv"}}
 TAGS = {"x12": ("CLM", "NTE", "ST"), "edifact": ("MOA", "FTX", "UNH"), "hl7": ("OBX", "NTE", "MSH")}
 LEVEL_COLUMNS = {"x12": ["set_ref", "set_type"], "edifact": ["msg_ref", "msg_type"], "hl7": ["set_ref", "set_type"]}
 AMOUNTS = "1|12.50|0.50|007|-0.00|-3.10|+4|5.|.5|1e3|1_000||1.2.3|1,5|1 | 1|x|NaN|1\u0663|\u0663".split("|")  # noqa: SIM905
@@ -16,8 +17,9 @@ AMOUNTS += ["9" * 18 + "." + "1" * 18, "9" * 19, "9" * 39, "1." + "3" * 45]
 
 
 def random_file(kind, rng):
-    if kind == "hl7":
-        return "".join(hl7_message(rng, f"M{number}")[0] for number in range(25)).encode()
+    if kind == "hl7":  # Sorted, to give runs of messages with the same delimiters.
+        texts = [hl7_message(rng, f"M{number}")[0] for number in range(40)]
+        return "".join(sorted(texts, key=lambda text: text[:8])).encode()
     return b"".join(sample.data for sample in random_interchanges(kind, rng, 8))
 
 
@@ -39,9 +41,10 @@ def random_pipeline(kind, rng):
         """emit fixed = 'a,"b'""",
         f"emit copy = {letter}02",
         "emit at = row_index",
+        rng.choice(["", f"emit n = 10 // ({letter}02.length() - 3)"]),
     ]
     values = [f"{letter}{position:02d}" for position in range(1, width + 1)]
-    parts = [["seg_id"], values if rng.random() < 0.7 else rng.sample(values, 3)]
+    parts = [["seg_id"], values if rng.random() < 0.5 else rng.sample(values, 3)]
     others = ["file", "head", "fixed", *LEVEL_COLUMNS[kind], *rng.choice([[], [], [], ["copy"], ["at"]])]
     for name in rng.sample(others, rng.randrange(len(others))):
         parts.insert(rng.randrange(len(parts) + 1), [name])
@@ -50,11 +53,13 @@ def random_pipeline(kind, rng):
     if rng.random() < 0.7:
         output |= {"mapping": [name for part in parts for name in part], "include_unmapped": False}
     else:
-        del statements[-2:]
+        del statements[-3:]
     options = {"max_fields" if kind == "hl7" else "max_elements": width}
     source = {"name": "in", "type": kind, "glob": "in/*", "options": options}
+    source["dlq_granularity"] = rng.choice(["record", "record", "grain"])
     nodes = [{"transform": "changed", "input": "in", "cxl": "\n".join(statements)}]
     return {
+        "error_handling": DEAD_LETTERS,
         "sources": [source],
         "nodes": [*nodes, {"type": "output", "name": "o", "input": "changed", "config": output}],
     }
@@ -65,7 +70,9 @@ def outcome(folder, pipeline, files, **settings):
         result = run_here(folder, pipeline, files, **settings)
     except DataError as error:
         return str(error)
-    return result.nodes, result.warnings, {name: (folder / name).read_bytes() for name in result.outputs}
+    letters = [row | {"_cxl_dlq_timestamp": ""} for name in result.dead_letter_files for row in csv_rows(folder / name)]
+    outputs = {name: (folder / name).read_bytes() for name in result.outputs}
+    return result.documents, result.nodes, result.warnings, outputs, letters
 
 
 @pytest.mark.parametrize("kind", TAGS)
@@ -122,10 +129,8 @@ def test_loop_columns_that_stay_text_are_written_or_refused_as_parsed_ones_are(t
         {"type": "output", "name": "two", "input": "in.lines", "config": {"type": "csv", "path": "lines.csv"}},
     ]
     source = {"name": "in", "type": "x12", "path": "in.x12", "loops": loops}
-    pipeline = {"error_handling": {"strategy": "continue", "dlq": {"path": "dead.csv"}}, "sources": [source]}
-
-    def run(**settings):
-        found = outcome(tmp_path, {**pipeline, "nodes": nodes}, {"in.x12": x12(1, segments)}, **settings)
-        return found, [{**row, "_cxl_dlq_timestamp": ""} for row in csv_rows(tmp_path / "dead.csv")]
-
-    assert run() == run(optimise=False)
+    pipeline, files = (
+        {"error_handling": DEAD_LETTERS, "sources": [source], "nodes": nodes},
+        {"in.x12": x12(1, segments)},
+    )
+    assert outcome(tmp_path, pipeline, files) == outcome(tmp_path, pipeline, files, optimise=False)

@@ -38,6 +38,9 @@ class Fused(Passing):
         run, counter = task.functions[spec.function](task, downstream.push)
         vars(self)["push"] = _stencilling(task, spec.stencil, run, downstream.push) if spec.stencil else run
         task.counters.append(counter)
+        if spec.series_function:
+            self.push_series, counter = task.functions[spec.series_function](task, downstream.push)
+            task.counters.append(counter)
 
 
 def _stencilling(task: TaskContext, stencil: Stencil, loop: PushRows, push: Push) -> PushRows:

@@ -10,6 +10,7 @@ from clinker.diagnostics import DataError, shown
 from clinker.documents import SET, Level, Place
 from clinker.formats.bytestream import ByteStream
 from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeError, same_control
+from clinker.formats.edi.sound_sets import SoundSets
 from clinker.formats.edi.windows import Windows
 from clinker.formats.reading import BODY, Input, Receiver
 from clinker.formats.text import Utf8Watch
@@ -56,7 +57,7 @@ class InterchangeScan:
             while self.level:
                 offset = self._advance(offset)
         except EnvelopeError as error:
-            self._error = self.source.error(self._where(), error.message, error.hint, error.code)
+            self._error = self.source.error(self.where(), error.message, error.hint, error.code)
             raise self._error from None
         assert document
         place.end = offset
@@ -64,12 +65,12 @@ class InterchangeScan:
         self.receiver.close(document)
         return offset
 
-    def _where(self) -> str:
+    def where(self, segment: int | None = None) -> str:
         interchange = f" of the interchange at byte {self.place.offset}" if self.place.offset > 3 else ""
-        return f"segment {self.segment}{interchange}"
+        return f"segment {segment or self.segment}{interchange}"
 
     def _warn(self, message: str) -> None:
-        self.receiver.warn("W401", f"{self.source.name}, {self._where()}: {message}")
+        self.receiver.warn("W401", f"{self.source.name}, {self.where()}: {message}")
 
     def _advance(self, offset: int) -> int:
         """Take in the next window, as far as the interchange goes. Returns where to go on from."""
@@ -132,44 +133,15 @@ class InterchangeScan:
             if binary_tags and self.in_set and segment.startswith(binary_tags):
                 return False
             self.segment += 1
-            was_in_set, index = self.in_set, index + 2
+            closing, index = self.level if self.in_set else None, index + 2
             self._control(segment)
             if self.level is None:
                 return index == last and not parts[last]
             set_header = segment if self.in_set else ""
-            if was_in_set:
-                index = self._whole_sets(parts, index)
-
-    def _whole_sets(self, parts: list[str], index: int) -> int:
-        """After a set, take those that follow whole and with the very trailer expected. Returns the index after them.
-
-        It does what `_take` and `_control` would, at half the cost, which matters where sets are small.
-        """
-        dialect, place, parent, push, tier = self.dialect, self.place, self.level, self.push, self.reader.tiers[-1]
-        terminator, separator, release, wire = dialect.terminator, dialect.separator, dialect.release, dialect.wire
-        tag, control, type_at, closing = tier.header, tier.control or 0, tier.type_position, tier.trailer + separator
-        open_level, close_level, read_sections = self.receiver.open, self.receiver.close, self.section_readers[-1]
-        first, last = index, len(parts) - 4
-        while index < last and not parts[index]:
-            segment = parts[index + 1]
-            header, run = segment.split(separator), f"{terminator}{segment}{parts[index + 2]}"
-            if header[0] != tag or len(header) < 3 or (release and release in segment):
-                break
-            count, reference = run.count(terminator), header[control]
-            if parts[index + 3] != f"{closing}{count + 1}{separator}{reference}":
-                break
-            self.segment += 1
-            sections = read_sections(header, self._where()) if read_sections else {}
-            level = Level(SET, place, sections, parent, (reference or None, header[type_at] or None), header, wire)
-            open_level(level)
-            if push and (rows := dialect.rows(run)):
-                push(level, rows, dialect.positions(run, place.records, count))
-            place.records += count
-            self.segment += count
-            close_level(level)
-            index += 4
-        self.checker.held[-1] += (index - first) // 4
-        return index
+            if closing:
+                following = SoundSets(self, closing, parts, index)
+                following.send_to(self.receiver, self.reader.needs)
+                index = following.index
 
     def _control(self, segment: str) -> None:
         """Open or close the level of a header or trailer. Leaves closing the document to the caller."""
@@ -186,7 +158,7 @@ class InterchangeScan:
             return self.receiver.close(level) if depth else None
         self.checker.open(depth, reader.control_of(tier, elements))
         read_sections = self.section_readers[depth]
-        sections = read_sections(elements, self._where()) if read_sections else {}
+        sections = read_sections(elements, self.where()) if read_sections else {}
         header = self.dialect.wire_elements(segment)
         positions = (tier.control or 0, tier.type_position) if tier.kind == SET else ()
         constants = tuple([*elements, "", ""][at] or None for at in positions)

@@ -11,7 +11,7 @@ from clinker.cxl.emitter import Module
 from clinker.diagnostics import Report, did_you_mean
 from clinker.documents import Row, Section
 from clinker.formats.edi.envelopes import CheckTrailers
-from clinker.formats.reading import BODY, Field, Input, Reader, SectionShape, Table
+from clinker.formats.reading import BODY, Field, Input, LevelValue, Reader, SectionShape, Table
 from clinker.formats.sections import SectionTyper, declared, shape_of
 from clinker.formats.settings import ReadOptions, ReadSettings, SchemaMap, TypeName
 from clinker.formats.text import Encoding, check_encoding
@@ -65,6 +65,8 @@ class SegmentReader(Reader):
     letter: ClassVar[str] = "e"
     # The columns after `seg_id`, whose values are in `Level.constants`.
     level_columns: ClassVar[tuple[str, ...]]
+    # The tag of the innermost header, and where it holds those values.
+    innermost: ClassVar[tuple[str, tuple[int, ...]]]
     unknown_section = "E348"
 
     def __init__(self, settings: ReadSettings, report: Report, width: int) -> None:
@@ -81,7 +83,7 @@ class SegmentReader(Reader):
     def generated_fields(self) -> list[Field]:
         return [
             Field("seg_id", "(row[0] or None)", TEXT, slot=0),
-            *(Field(name, f"level.constants[{i}]", TEXT, per_level=True) for i, name in enumerate(self.level_columns)),
+            *(Field(name, _constant_code(i), TEXT, per_level=True) for i, name in enumerate(self.level_columns)),
             *(Field(name, _value_code(at), TEXT, slot=at) for at, name in enumerate(self.names, 1)),
         ]
 
@@ -127,6 +129,18 @@ class SegmentReader(Reader):
             shape = SectionShape({**outer.fields, **both}, outer.declared, outer.segment)
         self.sections[name] = shape
 
+    def header_codes(self) -> dict[LevelValue, str] | None:
+        tag, positions = self.innermost
+        codes: dict[LevelValue, str] = {
+            (None, _constant_code(index)): f"(header[{at}] or None)" for index, at in enumerate(positions)
+        }
+        for name, shape in self.shown_by:
+            for field in self.needs.sections.get(name, ()) if shape.segment == tag else ():
+                if shape.fields.get(field) != TEXT:
+                    return None  # Converting it can fail, so every level must be made.
+                codes[name, field] = _value_code(int(field[1:]), "header")
+        return codes
+
     def section_reader(self, tag: str, source: Input) -> ReadSections | None:
         """A function for the needed sections that a header shows; None if there are none."""
         needs = self.needs.sections
@@ -148,8 +162,12 @@ class SegmentReader(Reader):
         return read_typed if typers else read_texts
 
 
-def _value_code(position: int) -> str:
-    return f"((row[{position}] or None) if len(row) > {position} else None)"
+def _value_code(position: int, segment: str = "row") -> str:
+    return f"(({segment}[{position}] or None) if len({segment}) > {position} else None)"
+
+
+def _constant_code(index: int) -> str:
+    return f"level.constants[{index}]"
 
 
 @lru_cache

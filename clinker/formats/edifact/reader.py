@@ -30,6 +30,7 @@ _OPENING = re.compile(rb"(?s)(?:%sA(.{5,40}?))?(%sB)(?=%s([^A-Za-z0-9 \r\n].{0,2
 class EdifactReader(InterchangeReader):
     Options = InterchangeOptions
     level_columns = ("msg_ref", "msg_type")
+    innermost = "UNH", (1, 2)
     tiers = TIERS
     document_start = re.compile(
         rb"(?s)(%s)(?:A.{5,40}?%s)?B%s[^A-Za-z0-9 \r\n](?:\s*+[A-Za-z]){4}%s[^A-Za-z0-9\r\n]"

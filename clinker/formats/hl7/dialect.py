@@ -35,7 +35,8 @@ class Hl7Dialect(Dialect):
     def __init__(self, notation: Notation, characters: str, wanted: frozenset[str] | None, splits: Splits) -> None:
         wire = {"format": "hl7", **structs.asdict(notation), "terminator": "\r"}
         super().__init__(wire, (), wanted)
-        self.notation, self.characters, self.splits, self._tags = notation, characters, splits, wanted
+        self.notation, self.splits, self._tags = notation, splits, wanted
+        self.opening = f"MSH{notation.element}{characters}{notation.element}"
         self._notation_fields = structs.astuple(notation)
         # Whether a row without escapes is just its text, cut at each separator.
         self.splits_plainly = not splits.columns

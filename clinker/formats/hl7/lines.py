@@ -8,7 +8,7 @@ from clinker.formats.bytestream import ByteStream
 from clinker.formats.edi.envelopes import EnvelopeError
 from clinker.formats.edi.windows import undecodable
 
-WINDOW_BYTES = 64 * 1024
+WINDOW_BYTES = 32 * 1024
 # What may trail a message: line ends, MLLP's frame bytes, and padding.
 GAP = b"\r\n\x0b\x1c\x00\x1a\x0c"
 

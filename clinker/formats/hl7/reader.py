@@ -9,7 +9,7 @@ from clinker.diagnostics import Report
 from clinker.formats.bytestream import ByteStream, ascii_compatible, known_encoding, wide_encoding
 from clinker.formats.edi.positional import TEXT, SegmentOptions, SegmentReader
 from clinker.formats.hl7.dialect import Hl7Dialect
-from clinker.formats.hl7.notation import Notation
+from clinker.formats.hl7.notation import CONTROL_ID, MESSAGE_TYPE, Notation
 from clinker.formats.hl7.scan import Scan
 from clinker.formats.hl7.splits import Split, Splits
 from clinker.formats.reading import BODY, Field, Input, Receiver
@@ -28,6 +28,7 @@ class Hl7Reader(SegmentReader):
     Options = Hl7Options
     letter = "f"
     level_columns = ("set_ref", "set_type")
+    innermost = "MSH", (CONTROL_ID, MESSAGE_TYPE)
     document_start = re.compile(rb"(MSH)(?<![^\r\n\x0b]MSH)[^\w\s]{3}")
 
     def __init__(self, settings: ReadSettings, report: Report) -> None:

@@ -16,7 +16,7 @@ from clinker.formats.edi.positional import SegmentReader
 from clinker.formats.hl7.dialect import Hl7Dialect, StrayLineError
 from clinker.formats.hl7.lines import CONTROL, MESSAGE, USUAL_OPENING, Lines, decoded
 from clinker.formats.hl7.notation import CHARACTER_SET, CONTROL_ID, MESSAGE_TYPE, Notation, declared_encoding
-from clinker.formats.hl7.plain import PlainRun
+from clinker.formats.hl7.plain import read_plain_messages
 from clinker.formats.reading import BODY, Input, Receiver
 from clinker.formats.text import Utf8Watch
 
@@ -42,7 +42,7 @@ class Scan:
         dialect_for: Callable[[Notation, str], Hl7Dialect],
     ) -> None:
         self.source, self.receiver, self.stream = source, receiver, stream
-        self.encoding, self.dialect_for = encoding, dialect_for
+        self.encoding, self.dialect_for, self.needs = encoding, dialect_for, reader.needs
         self.lines = Lines(stream, reader.options.max_segment_bytes)
         self.push = receiver.tables.get(BODY)
         self.section_readers = {tag: reader.section_reader(tag, source) for tag in ("FHS", "BHS", "MSH")}
@@ -139,7 +139,7 @@ class Scan:
             return self.lines.resume_at(place.end)
         self.receiver.close(level)
         self.records += place.records
-        return self.lines.resume_at(place.end) and PlainRun(self, level, dialect).read()
+        return self.lines.resume_at(place.end) and read_plain_messages(self, level, dialect)
 
     def _give_up(self, error: EnvelopeError, place: Place) -> None:
         where = f"message at byte {place.offset}"

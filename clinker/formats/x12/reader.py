@@ -50,6 +50,7 @@ class _PaddedLines(Dialect):
 class X12Reader(InterchangeReader):
     Options = X12Options
     level_columns = ("set_ref", "set_type")
+    innermost = "ST", (2, 1)
     tiers = TIERS
     service_tags = ("TA1", "TA3", "ISB", "ISE", "ISX")
     binary_tags = BINARY_TAGS

@@ -59,7 +59,9 @@ def _port(graph: Graph, node: SourceNode, read: Read, table: Table, documents: D
 
     def bind(field: str, text: str, kinds: Type, per_level: bool = False) -> Code:
         text = re.sub(r"\breader\.", f"{reader}.", text)
-        code = module.of_level(field, text, kinds) if per_level else Code(text, kinds, frozenset({"row"}), ROW, depth=1)
+        code = Code(text, kinds, frozenset({"row"}), ROW, depth=1)
+        if per_level:
+            code = graph.of_level(field, (None, text), text, kinds)
         if table.gives_text and kinds.present in Type.SCALAR:
             code = code.but(as_text=_text_of(module, code))
         bound = program.assign(field, code)
