@@ -43,14 +43,15 @@ def make_shards(source: Source, files: list[InputFile], size: int) -> Iterator[l
     shard: list[Piece] = []
     filled = 0
     for number, file in enumerate(files):
-        ranges = _ranges(source, file, number, size)
-        if shard and (ranges or filled + weight(file) > size):
+        ranges, load = _ranges(source, file, number, size) if file.size >= 2 * size else [], weight(file)
+        if shard and (ranges or filled + load > size):
             yield shard
             shard, filled = [], 0
-        yield from ([piece] for piece in ranges)
-        if not ranges:
+        if ranges:
+            yield from ([piece] for piece in ranges)
+        else:
             shard.append(Piece(file, number))
-            filled += weight(file)
+            filled += load
     if shard or not files:
         yield shard
 

@@ -39,7 +39,7 @@ class Piece(Struct, gc=False):
 
     @property
     def size(self) -> int:
-        return max(0, min(self.stop or self.file.size, self.file.size) - self.start)
+        return self.file.size if self.stop is None else max(0, min(self.stop, self.file.size) - self.start)
 
 
 class Task(Struct):

@@ -8,6 +8,7 @@ from typing import Any
 
 from multiprocess import parent_process
 
+from clinker.exec.pools.queues import Queue
 from clinker.exec.tasks import Frame, Part, Status
 from clinker.exec.worker import Worker, tune_process
 
@@ -15,18 +16,17 @@ from clinker.exec.worker import Worker, tune_process
 class _PipeLink:
     """Each message is the name of one of `Assignment`'s methods, and its arguments."""
 
-    def __init__(self, queue: Any) -> None:
+    def __init__(self, queue: Queue) -> None:
         self.queue = queue
 
     def tell(self, *message: Any) -> None:
-        self.queue.send_bytes(pickle.dumps(message))
+        self.queue.send(message)
 
     def hear(self) -> Any:
-        return pickle.loads(self.queue.recv_bytes())
+        return self.queue.receive()[0]
 
     def send(self, frame: Frame) -> None:
-        self.tell("send", frame.channel, frame.part, frame.note)
-        self.queue.send_bytes(frame.data)
+        self.queue.send(("send", frame.channel, frame.part, frame.note), frame.data)
 
     def fetch(self, channel: int, part: Part | None, index: int) -> Frame | None:
         self.tell("fetch", channel, part, index)
@@ -48,13 +48,13 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def serve(queue: Any) -> None:
+def serve(pipe: Any) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    link = _PipeLink(queue)
+    link = _PipeLink(Queue(pipe))
     with suppress(EOFError, ConnectionError):  # The coordinator has gone.
         link.tell("ready")
-        job, task = link.hear(), link.hear()
-        worker = Worker(job)
+        task, job = link.queue.receive()
+        worker = Worker(pickle.loads(job))
         tune_process()
         while True:
             link.tell("done", worker.run(task, link))

@@ -6,15 +6,17 @@ read, so the two never block on each other.
 """
 
 import pickle
+import select
 import signal
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from multiprocess.connection import Pipe, wait
+from multiprocess.connection import Pipe
 
 from clinker.exec.pools.base import Assignment
 from clinker.exec.pools.child import serve
+from clinker.exec.pools.queues import Queue
 from clinker.exec.pools.spawning import WorkerProcess
 from clinker.exec.tasks import Frame, Job
 
@@ -22,7 +24,7 @@ from clinker.exec.tasks import Frame, Job
 @dataclass(eq=False)
 class _Child:
     process: WorkerProcess
-    queue: Any
+    queue: Queue
     assignment: Assignment | None = None
     # It has not yet asked for the job, so it may not be reading.
     is_starting: bool = True
@@ -34,6 +36,7 @@ class ProcessPool:
     def __init__(self, job: Job, size: int) -> None:
         self.job, self.size = pickle.dumps(job), size
         self.children: list[_Child] = []
+        self._queues = select.poll()
 
     def has_room(self) -> bool:
         return sum(child.assignment is not None for child in self.children) < self.size
@@ -42,44 +45,44 @@ class ProcessPool:
         child = next((child for child in self.children if child.assignment is None), None) or self._start()
         child.assignment = assignment
         if not child.is_starting:
-            self._send(child, pickle.dumps(assignment.task))
+            self._send(child, assignment.task)
 
     def _start(self) -> _Child:
         ours, theirs = Pipe()
-        child = _Child(WorkerProcess(target=serve, args=(theirs,), name="clinker-worker"), ours)
+        child = _Child(WorkerProcess(target=serve, args=(theirs,), name="clinker-worker"), Queue(ours))
         self.children.append(child)
+        self._queues.register(child.queue, select.POLLIN)
         # While our copy of its end stays open, a dead worker would look like a slow one.
         with theirs:
             child.process.start()
         return child
 
     @staticmethod
-    def _send(child: _Child, data: bytes) -> None:
+    def _send(child: _Child, message: Any, data: bytes = b"") -> None:
         with suppress(OSError):  # It is dead, and `wait` will find that out.
-            child.queue.send_bytes(data)
+            child.queue.send(message, data)
 
     def wait(self, seconds: float) -> None:
-        ready = wait([child.queue for child in self.children], seconds)
-        for child in [child for child in self.children if child.queue in ready]:
+        ready = dict(self._queues.poll(seconds * 1000))
+        for child in [child for child in self.children if child.queue.fileno() in ready]:
             try:
-                name, *arguments = pickle.loads(child.queue.recv_bytes())
-                if name == "send":
-                    channel, part, note = arguments
-                    arguments = [Frame(channel, part, child.queue.recv_bytes(), note)]
+                (name, *arguments), data = child.queue.receive()
             except (EOFError, OSError):
                 self._bury(child)
             else:
-                self._answer(child, name, arguments)
+                self._answer(child, name, arguments, data)
 
-    def _answer(self, child: _Child, name: str, arguments: list[Any]) -> None:
+    def _answer(self, child: _Child, name: str, arguments: list[Any], data: bytes) -> None:
         assignment = child.assignment
         assert assignment
         if name == "ready":
             child.is_starting = False
-            self._send(child, self.job)
-            self._send(child, pickle.dumps(assignment.task))
+            self._send(child, assignment.task, self.job)
+        elif name == "send":
+            channel, part, note = arguments
+            assignment.send(Frame(channel, part, data, note))
         elif name == "fetch":
-            self._send(child, pickle.dumps(assignment.fetch(*arguments)))
+            self._send(child, assignment.fetch(*arguments))
         else:
             child.assignment = None if name == "done" else assignment
             getattr(assignment, name)(*arguments)
@@ -100,6 +103,7 @@ class ProcessPool:
             code = child.process.exitcode
             with suppress(ValueError):  # Somebody else has reaped it.
                 child.process.close()
+        self._queues.unregister(child.queue)
         child.queue.close()
         self.children.remove(child)
         return code or 0
