@@ -6,17 +6,19 @@ That order (stage, then shard) is what makes outputs, counts and the first error
 import logging
 from collections import Counter, deque
 from collections.abc import Iterator
+from typing import Any
 
 from msgspec import structs
 
 from clinker.diagnostics import ResourceError, plain
 from clinker.exec.delivery import Delivery
 from clinker.exec.ledger import Ledger
-from clinker.exec.outlets import Rewind
+from clinker.exec.outlets import FileOutlet, Rewind
 from clinker.exec.parking import Parked, Parking
 from clinker.exec.pools.base import Pool
 from clinker.exec.tasks import Frame, Outcome, Part, Piece, Status, Task
 from clinker.plan.model import DEAD_LETTERS, Plan
+from clinker.storage.publishing import Room
 
 MOST_DEATHS = 3
 # While the oldest task is slow, others go on only until they have this much waiting behind it.
@@ -148,17 +150,25 @@ class Attempt:
 
     def send(self, frame: Frame) -> None:
         self.stream()
-        if self._streams(frame.channel, frame.part):
+        # A range whose start was a guess may give what no output should ever see.
+        if all(piece.is_exact for piece in self.task.pieces[:1]) and self._streams(frame.channel, frame.part):
             self.coordinator.delivery.deliver(frame)
         else:
             self._parked.append(self.coordinator.parking.park(frame))
             self.coordinator.bytes_ahead += len(frame.data)
 
+    def reserve(self, channel: int, part: Part, fragments: list[tuple[Any, int]]) -> list[Room] | None:
+        self.stream()
+        outlet = self.coordinator.delivery.outlets[channel]
+        is_next = all(parked.channel != channel for parked in self._parked)
+        if isinstance(outlet, FileOutlet) and is_next and self._streams(channel, part):
+            return [outlet.reserve(note, size) for note, size in fragments]
+        return None
+
     def _streams(self, channel: int, part: Part) -> bool:
         """The oldest task appends straight to the staged files, which are cut back if it has to be redone."""
         coordinator = self.coordinator
-        is_sure = self.task.number == coordinator.head and all(piece.is_exact for piece in self.task.pieces[:1])
-        if not is_sure or not coordinator.delivery.takes_now(channel, part[0]):
+        if self.task.number != coordinator.head or not coordinator.delivery.takes_now(channel, part[0]):
             return False
         if channel not in self._rewinds:
             self._rewinds[channel] = coordinator.delivery.outlets[channel].mark()

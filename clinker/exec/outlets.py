@@ -5,7 +5,7 @@ import gzip
 import posixpath
 import zlib
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from msgspec import Struct, structs
 
@@ -15,7 +15,7 @@ from clinker.formats.flat_writer import FlatWriter
 from clinker.formats.writing import Assembler
 from clinker.plan.model import Output
 from clinker.plan.paths import file_values
-from clinker.storage.publishing import Destination, StagedFile, Staging
+from clinker.storage.publishing import Destination, Room, StagedFile, Staging
 
 # Which of an output's files a fragment belongs to: source, file number, file name, document ordinal and `split` part.
 Target = tuple[str, int, str, int, int]
@@ -99,6 +99,12 @@ class FileOutlet:
         if len(note) > 1:
             self.current.add(note[1], data)
 
+    def reserve(self, note: Any, size: int) -> Room:
+        """As `add`, for a fragment that its worker will write. An assembler that can be rewound only passes it on."""
+        room = Room(size)
+        self.add(note, cast(bytes, room))
+        return room
+
     def _open(self, target: Target) -> _File:
         name, writer, split = self._path(target), self.output.writer, self.output.config.split
         if name in self.finished:
@@ -153,7 +159,7 @@ class FileOutlet:
                     self.staging.discard(staged)
             self.current = saved
             if saved:
-                saved.staged.cut_back(size)
+                saved.staged.resize(size)
                 del (saved.fragments or [])[fragments:]
 
         return rewind

@@ -252,6 +252,10 @@ class Output(Struct):
     frame_channel: int | None = None
     in_pieces: bool = False
 
+    @property
+    def is_one_file(self) -> bool:
+        return not (self.path.per_file or self.config.split)
+
 
 class Plan(Struct):
     name: str

@@ -42,6 +42,22 @@ class Destination(Struct, frozen=True):
     storage_options: dict[str, Any] = {}
 
 
+class Room(Struct):
+    """A stretch of a staged file that another process is to fill. `StagedFile.write` says where it is."""
+
+    size: int
+    path: str = ""
+    offset: int = 0
+
+    def __len__(self) -> int:
+        return self.size
+
+    def fill(self, data: bytes) -> None:
+        with open(self.path, "r+b") as file:
+            file.seek(self.offset)
+            file.write(data)
+
+
 class StagedFile:
     """A file under construction. It holds a descriptor only between a `write` and `rest`."""
 
@@ -51,10 +67,14 @@ class StagedFile:
         self.is_prepared = False
         self._file: BinaryIO | None = path.open("xb")
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes | Room) -> None:
+        if isinstance(data, Room):
+            data.path, data.offset = str(self.path), self.size
+            return self.resize(self.size + data.size)
         self._file = self._file or self.path.open("ab")
         self._file.write(data)
         self.size += len(data)
+        return None
 
     def rest(self) -> None:
         file, self._file = self._file, None
@@ -67,7 +87,7 @@ class StagedFile:
             file.seek(start)
             return file.read(end - start)
 
-    def cut_back(self, size: int) -> None:
+    def resize(self, size: int) -> None:
         self.rest()
         os.truncate(self.path, size)
         self.size = size

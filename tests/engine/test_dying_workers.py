@@ -1,5 +1,6 @@
 """Real worker processes, killed in the middle of their tasks."""
 
+import gzip
 import os
 import random
 import re
@@ -176,9 +177,37 @@ def test_a_worker_killed_while_it_streams_to_the_output_is_undone(tmp_path):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("clinker.exec.ledger._SECONDS_BETWEEN_PROGRESS", 0)
+        patch.setenv("CLINKER_HOLD_BYTES", "1000000")  # Or the worker would hold all its output to the end.
         clinker.run(tmp_path / "storm/pipeline.yaml", workers=1, on_progress=kill_once)
     assert killed
     assert outputs(tmp_path / "storm") == outputs(tmp_path / "calm")
+    assert leftovers(tmp_path) == []
+
+
+@pytest.mark.parametrize("path", ["out/all.csv", "out/all.csv.gz", "out/all.x12"])
+def test_room_that_a_killed_worker_never_filled_is_taken_back(path, tmp_path, monkeypatch):
+    rng = random.Random(1)
+    sets = [[f"NTE*{rng.randbytes(100).hex()}" for _ in range(1000)] for _ in range(12)]
+    files = {"in/all.x12": "".join(x12(number, body) for number, body in enumerate(sets, 1))}
+    pipeline = FLAT.replace("csv, path: out/all.csv", f"{path.split('.')[1]}, path: {path}")
+    run_here(tmp_path / "calm", pipeline, files)
+    write_files(tmp_path / "storm", {"pipeline.yaml": pipeline, **files})
+    reserve, granted = Attempt.reserve, []
+
+    def reserve_and_kill(*arguments):
+        rooms = reserve(*arguments)
+        granted.extend([rooms] * bool(rooms))
+        if rooms and len(granted) == 2:
+            for child in new_children():
+                child.kill()
+        return rooms
+
+    monkeypatch.setattr(Attempt, "reserve", reserve_and_kill)
+    monkeypatch.setenv("CLINKER_SHARD_BYTES", "400000")
+    clinker.run(tmp_path / "storm/pipeline.yaml", workers=1)
+    calm, storm = ((tmp_path / folder / path).read_bytes() for folder in ("calm", "storm"))
+    assert len(granted) > 2
+    assert gzip.decompress(storm) == gzip.decompress(calm) if path.endswith(".gz") else storm == calm
     assert leftovers(tmp_path) == []
 
 

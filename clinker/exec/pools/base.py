@@ -1,14 +1,18 @@
 """What the coordinator asks of a pool."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
-from clinker.exec.tasks import Link, Outcome, Task
+from clinker.exec.tasks import Link, Outcome, Part, Task
+from clinker.storage.publishing import Room
 
 
 class Assignment(Link, Protocol):
     """A task, and where everything that comes of it goes. Call its methods only from `submit` and `wait`."""
 
     task: Task
+
+    def reserve(self, channel: int, part: Part, fragments: list[tuple[Any, int]]) -> list[Room] | None:
+        """Room in an output's staged file for fragments of these notes and sizes; None if they must be sent."""
 
     def done(self, outcome: Outcome) -> None: ...
 

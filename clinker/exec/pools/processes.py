@@ -81,8 +81,8 @@ class ProcessPool:
         elif name == "send":
             channel, part, note = arguments
             assignment.send(Frame(channel, part, data, note))
-        elif name == "fetch":
-            self._send(child, assignment.fetch(*arguments))
+        elif name in ("fetch", "reserve"):
+            self._send(child, getattr(assignment, name)(*arguments))
         else:
             child.assignment = None if name == "done" else assignment
             getattr(assignment, name)(*arguments)
