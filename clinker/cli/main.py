@@ -1,5 +1,6 @@
 """The command's entry point: its subcommands, and what each way of ending exits with."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -38,6 +39,7 @@ def commands() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # Looking for cycles among what imports make would take a fifth of a short run.
     try:
         code = commands.main(prog_name="clinker", standalone_mode=False)
     except click.ClickException as error:  # click would exit 2, which here means dead letters.

@@ -13,7 +13,8 @@ from typing import Any
 from multiprocess import context, popen_spawn_posix, process, reduction, spawn, util
 
 _COMMAND = """
-import sys
+import gc, sys
+gc.set_threshold(200_000)  # Imports leave no garbage.
 standard = [entry for entry in sys.path if entry.startswith(sys.base_prefix) and "-packages" not in entry]
 sys.path[:] = dict.fromkeys(standard + {path!r})
 from multiprocess.spawn import spawn_main
