@@ -30,9 +30,8 @@ class Folding:
         self.slots = [fold.slot for fold in folds]
 
     def fold(self, rows: Sequence[Row]) -> list[Any]:
-        columns = list(zip(*rows, strict=True))
         pairs = zip(self.accumulators, self.slots, strict=True)
-        return [each.fold(rows if slot is None or not rows else columns[slot]) for each, slot in pairs]
+        return [each.fold(rows if slot is None else [row[slot] for row in rows]) for each, slot in pairs]
 
     def merge(self, states: Sequence[Sequence[Any]]) -> Sequence[Any]:
         if len(states) == 1:

@@ -72,18 +72,20 @@ def _admitted(admits: Mapping[str, frozenset[str]], names: set[str]) -> frozense
 def _select_tags(needs: Needs, table: Table, filters: list[Filter | None]) -> None:
     if None in filters:
         return
-    needs.tags = frozenset().union(*(found[0] for found in filters if found))
-    # Any other tag could hold a separator, and so match more of a segment than its tag.
-    is_exact = table.selects_exactly and all(tag.isascii() and tag.isalnum() for tag in needs.tags)
+    admitted = frozenset[str]().union(*(found[0] for found in filters if found))
+    if not all(tag.isascii() and tag.isalnum() for tag in admitted):
+        return  # It could hold a separator, and so match more of a segment than its tag.
+    needs.tags = admitted
     for tags, loop, step in filter(None, filters):
-        if is_exact and step and tags == needs.tags:
+        if table.selects_exactly and step and tags == admitted:
             loop.steps = [other for other in loop.steps if other is not step]
 
 
 def _split_less(needs: Needs, table: Table, needed: set[str]) -> None:
-    slots = {field.name: 0 if field.per_level else field.slot for field in table.fields}
-    if all(slots.get(name) is not None for name in needed):
-        needs.last_slot = max((slots[name] or 0 for name in needed), default=0)
+    slots = {field.name: field.slot for field in table.fields if field.slot is not None}
+    of_rows = needed.difference(field.name for field in table.fields if field.per_level)
+    if of_rows <= slots.keys():
+        needs.last_slot = max((slots[name] for name in of_rows), default=0)
 
 
 def _pad_rows(graph: Graph, binding: Loop, table: Table, steps: dict[str, Step]) -> None:

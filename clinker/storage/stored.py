@@ -60,6 +60,8 @@ class _LocalFile(StoredFile):
 
     def read_at(self, offset: int, size: int) -> bytes:
         data, size = b"", min(size, self.size - offset)
+        if size <= 0 < self.size:
+            return data
         try:
             while len(data) < size and (more := os.pread(self._opened.fileno(), size - len(data), offset + len(data))):
                 data += more
