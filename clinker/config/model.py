@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, field
 
-from clinker.formats.settings import Count, Offset, ReadSettings, WriteSettings
+from clinker.formats.settings import Count, Offset, ReadSettings, SortKey, WriteSettings
 from clinker.model import Cxl, Model, Size, not_yet
 
 
@@ -69,14 +69,6 @@ class ErrorHandling(Model, kw_only=True):
     type_error_threshold: Annotated[float, Meta(ge=0, le=1, extra={"code": "E368"})] | None = None
     dlq: DeadLetters = field(default_factory=DeadLetters)
     redact: bool = False
-
-
-class SortKey(Model, kw_only=True):
-    shorthand: ClassVar = "field"
-
-    field: Annotated[str, Meta(min_length=1)]
-    order: Literal["asc", "desc"] = "asc"
-    null_order: Literal["first", "last", "drop"] = "last"
 
 
 class OnUnmapped(Model, kw_only=True):
@@ -173,7 +165,6 @@ class OutputConfig(WriteSettings, kw_only=True):
     include_unmapped: bool = True
     exclude: list[str] = []
     mapping: list[str | dict[str, str]] | dict[str, str] | None = None
-    sort_order: list[SortKey] = []
     split: Split | None = None
     if_exists: Literal["overwrite", "error", "unique_suffix"] = "overwrite"
     unique_suffix_width: Annotated[int, Meta(ge=0, le=20)] = 0

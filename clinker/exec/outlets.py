@@ -81,6 +81,8 @@ class FileOutlet:
         self.around: Level | None = None
         self.current: _File | None = None
         self.finished: dict[str, tuple[Target, StagedFile]] = {}
+        # The files of documents that an EDI writer left out. No partner wants an empty one.
+        self.left_out: set[StagedFile] = set()
         if not output.path.per_file:
             staging.check(self._path(self._only_target()), self.destination)
 
@@ -121,7 +123,9 @@ class FileOutlet:
         if self.current:
             file, self.current = self._evened(self.current), None
             file.assembler.finish(file)
-            if file.compressed and not file.staged.size:
+            if self.output.path.per_document and not (file.staged.size or isinstance(self.output.writer, FlatWriter)):
+                self.left_out.add(file.staged)
+            elif file.compressed and not file.staged.size:
                 file.staged.write(zlib.compress(b"", wbits=31))
             file.staged.rest()
             self.finished[file.staged.name] = file.target, file.staged
@@ -168,7 +172,7 @@ class FileOutlet:
         if not (self.current or self.finished or self.output.path.per_file):
             self.current = self._open(self._only_target())
         self._close()
-        files = [staged for _, staged in self.finished.values()]
+        files = [staged for _, staged in self.finished.values() if staged not in self.left_out]
         self.staging.prepare(files, self.check_cancelled)
         return files
 

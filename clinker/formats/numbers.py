@@ -19,6 +19,7 @@ INT_LIMIT = 1 << 63
 _INT = re.compile(r"[-+]?[0-9]++")
 _NUMBER = re.compile(r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+")
 _MARKED = re.compile(r"[-+]?[0-9]*[.,'\u2019 \xa0\u202f][0-9.,'\u2019 \xa0\u202f]++")
+_DECORATED = re.compile(r"[-(]?[$\xa3\xa5\u20ac] ?-?[0-9.,]++\)?|\([0-9.,]++\)|[0-9.,]++ ?[-$\xa3\xa5\u20ac]")
 _MARKS_HINT = "for a number such as `1.234,50`, set `options.decimal_mark` and `options.thousands_mark`"
 # Spreadsheets write these in place of the mark that people type.
 _LOOKALIKES = {" ": " \xa0\u202f", "'": "'\u2019"}
@@ -31,6 +32,9 @@ def exact_context(digits: int) -> Context:
 
 
 def _invalid(value: Any, kind: str) -> RecordError:
+    if type(value) is str and _DECORATED.fullmatch(value):
+        message = f"is not a valid {kind}: it has a currency sign, a trailing minus or parentheses"
+        return RecordError(message, hint="declare the column `string`, and convert it in a transform")
     if type(value) is not str or not _MARKED.fullmatch(value):
         return RecordError(f"is not a valid {kind}")
     hint = "if the column can hold a fraction, declare it `decimal`" if kind == "int" else _MARKS_HINT

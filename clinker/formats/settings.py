@@ -168,6 +168,14 @@ class WriteOptions(Model, kw_only=True):
     envelope: Framing = field(default_factory=Framing)
 
 
+class SortKey(Model, kw_only=True):
+    shorthand: ClassVar = "field"
+
+    field: Annotated[str, Meta(min_length=1)]
+    order: Literal["asc", "desc"] = "asc"
+    null_order: Literal["first", "last", "drop"] = "last"
+
+
 class WriteSettings(Model, kw_only=True):
     name: str = ""
     type: str
@@ -179,3 +187,4 @@ class WriteSettings(Model, kw_only=True):
     escape_formulas: bool = False
     join_values: list[JoinValues] = []
     reconstruct_envelope: bool = False
+    sort_order: list[SortKey] = []

@@ -97,6 +97,10 @@ def test_converts(kind, keys, raw, wanted):
         ("float", {}, 2**53 + 1, "no exact float"),
         *(("decimal", {}, raw, "not a valid decimal") for raw in ("NaN", "sNaN", "Infinity", "1_0", ".", True)),
         *(("decimal", {}, raw, "38 digits") for raw in ("1e999999999999999999999", "1e-9999", "9" * 39)),
+        *(
+            ("decimal", {}, raw, "a currency sign, a trailing minus or parentheses")
+            for raw in ("7.25-", "(7.25)", "$12")
+        ),
         ("decimal", {}, "1.234,50", "`decimal_mark` or `thousands_mark`"),
         ("decimal", {"marks": EUROPEAN}, "1.5", "thousands mark"),
         ("decimal", {"marks": EUROPEAN}, "0.500", "thousands mark"),

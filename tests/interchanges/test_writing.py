@@ -277,3 +277,14 @@ def test_pydifact_reads_values_that_hold_every_delimiter(seed, tmp_path):
     assert [segment.elements for segment in message.segments] == [[f"x{value}", ["1", value]] for value in values]
     records = read_records(tmp_path, "edifact", text.encode("latin-1"))
     assert records[1:] == [["FTX", f"x{value}", f"1:{value}"] for value in values]
+
+
+@pytest.mark.parametrize("extension", ["x12", "x12.gz"])
+def test_a_document_that_is_left_out_gets_no_file(extension, tmp_path):
+    output = {"type": "x12", "path": f"out/{{document}}.{extension}"}
+    data = x12(1, ["CLM*A"]) + x12(2, ["NTE*B"]) + x12(3, ["CLM*C"])
+    result = run_here(
+        tmp_path, pipeline({"type": "x12"}, output, transform('filter seg_id == "CLM"')), {"in.edi": data}
+    )
+    assert result.outputs == [f"out/1.{extension}", f"out/3.{extension}"]
+    assert len(list(tmp_path.glob("out/*"))) == 2

@@ -42,7 +42,7 @@ class EdiWriter(Writer):
         super().__init__(settings, layout, arriving, report)
         check_encoding(settings, report)
         self.label = f"output '{settings.name}'"
-        self.sorted_by: list[str] = [key.field for key in getattr(settings, "sort_order", ())]
+        self.sorted_by: list[str] = [key.field for key in settings.sort_order]
         self.named: dict[str, str] = {
             header: name for header, key in self.section_options.items() if (name := getattr(self.options, key))
         }
