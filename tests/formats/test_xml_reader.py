@@ -49,6 +49,10 @@ def test_only_blanks_that_are_written_plainly_are_trimmed(tmp_path):
     assert records(tmp_path, "xml", data, record_path="d/r") == [{"@k": " ", "a": " x ", "b": " y\t", "c": "\xa0"}]
 
 
+def test_a_root_that_is_only_a_prefix_is_malformed_like_any_other(tmp_path):
+    assert "not well-formed XML" in failure(tmp_path, "xml", b'<s:>\n<s:ite} id="A-1">')
+
+
 def test_namespaces(tmp_path):
     data = '<p:d xmlns:p="u"><p:r xmlns:q="v" q:k="1" xml:lang="en"><q:a>2</q:a></p:r><r><a>3</a></r></p:d>'
     attributes = "@xmlns:q='v' @q:k='1' @xml:lang='en'"

@@ -84,7 +84,7 @@ class Parser:
 
     def _start(self, root: Node | None) -> bytes:
         """Make the second parser, and return what it must be fed first."""
-        name = "*" if root is None else re.split("[}:]", root.tag)[-1]
+        name = (root is not None and re.split("[}:]", root.tag)[-1]) or "*"
         self._parser = etree.XMLPullParser(("start",), tag=f"{{*}}{name}", **_SETTINGS)
         self._has_doctype = root is not None and root.getroottree().docinfo.internalDTD is not None
         self.has_own_dtd = self._has_doctype and b"[" in self._probed
