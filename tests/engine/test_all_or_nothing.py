@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from failure_support import FLAT, SLOW, archive, outputs
+from engine.archives import FLAT, SLOW, archive, outputs
 from support import COMMAND, leftovers, run_command, run_here, write_files, x12
 
 import clinker

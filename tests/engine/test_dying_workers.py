@@ -12,7 +12,7 @@ from threading import Timer
 
 import psutil
 import pytest
-from failure_support import FLAT, SLOW, archive, outputs
+from engine.archives import FLAT, SLOW, archive, outputs
 from support import leftovers, new_children, run_here, write_files, x12
 
 import clinker

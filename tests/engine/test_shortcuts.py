@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from hl7_swift.messages import hl7_message
-from interchanges.samples import random_interchanges
+from formats.interchanges.samples import random_interchanges
+from formats.messages.samples import hl7_message
 from support import csv_rows, run_command, run_here, write_files, x12
 
 from clinker import DataError

@@ -1,7 +1,7 @@
 """Each ready map, on a small invented message."""
 
 import pytest
-from loop_support import edifact, hl7, interchange, records, run_map
+from formats.loops.maps import edifact, hl7, interchange, records, run_map
 
 from clinker.formats.loops.catalog import READY, fitting_map, ready_map
 

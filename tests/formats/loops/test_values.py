@@ -1,7 +1,7 @@
 """What a column holds."""
 
 import pytest
-from loop_support import edifact, hl7, interchange, rows, run_map
+from formats.loops.maps import edifact, hl7, interchange, rows, run_map
 
 from clinker import DataError
 

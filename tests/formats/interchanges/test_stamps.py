@@ -1,7 +1,7 @@
 """What an Envelope sets in an X12 header reaches the wire, through later Envelopes and `concat`, or the run stops."""
 
 import pytest
-from interchanges.test_writing import ISA
+from formats.interchanges.test_writing import ISA
 from support import run_here, x12
 
 from clinker.diagnostics import DataError

@@ -6,7 +6,7 @@ import tracemalloc
 from xml.sax.saxutils import escape, quoteattr
 
 import pytest
-from nested_support import Reading, reader_of, spelled
+from formats.nested.readings import Reading, reader_of, spelled
 
 from clinker.values import JsonNumber
 

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from interchanges.samples import FORMATS, random_interchanges, read_records, read_rows, transform, written
+from formats.interchanges.samples import FORMATS, random_interchanges, read_records, read_rows, transform, written
 from support import csv_rows
 
 from clinker.diagnostics import DataError

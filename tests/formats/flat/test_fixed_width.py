@@ -1,5 +1,5 @@
 import pytest
-from flat.pipelines import BATCHES_FIXED, BATCHES_FIXED_TEXT, Outcome, at, column, columns, pipeline, refusal
+from formats.flat.pipelines import BATCHES_FIXED, BATCHES_FIXED_TEXT, Outcome, at, column, columns, pipeline, refusal
 from support import run_here
 
 from clinker.diagnostics import ClinkerError

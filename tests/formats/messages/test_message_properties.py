@@ -6,7 +6,7 @@ import random
 
 import hl7
 import pytest
-from hl7_swift.messages import hl7_message, records, rewritten, source, swift_message, transform
+from formats.messages.samples import hl7_message, records, rewritten, source, swift_message, transform
 from support import csv_rows, run_command, write_files
 
 from clinker import DataError

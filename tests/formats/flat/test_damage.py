@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from flat.pipelines import BATCHES_CSV, BATCHES_FIXED, BATCHES_FIXED_TEXT, Outcome, at, columns
+from formats.flat.pipelines import BATCHES_CSV, BATCHES_FIXED, BATCHES_FIXED_TEXT, Outcome, at, columns
 
 from clinker.diagnostics import DataError
 from clinker.formats import text

@@ -3,7 +3,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
-from flat.pipelines import Outcome, column, refusal
+from formats.flat.pipelines import Outcome, column, refusal
 
 from clinker.diagnostics import RecordError, plain
 from clinker.formats import coercion

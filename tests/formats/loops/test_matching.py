@@ -4,7 +4,7 @@ import random
 
 import pytest
 import yaml
-from loop_support import SMALL_BATCHES, edifact, hl7, interchange, records, rows, run_map
+from formats.loops.maps import SMALL_BATCHES, edifact, hl7, interchange, records, rows, run_map
 
 from clinker import DataError
 from clinker.formats.loops.catalog import LoopTracer

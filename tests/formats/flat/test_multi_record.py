@@ -1,7 +1,7 @@
 import copy
 
 import pytest
-from flat.pipelines import BATCHES_CSV, BATCHES_FIXED, BATCHES_FIXED_TEXT, Outcome, column, columns, refusal
+from formats.flat.pipelines import BATCHES_CSV, BATCHES_FIXED, BATCHES_FIXED_TEXT, Outcome, column, columns, refusal
 
 
 def test_batches_are_counted_and_the_first_header_is_the_section(tmp_path):

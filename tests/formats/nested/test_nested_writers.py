@@ -1,7 +1,7 @@
 """The exact bytes of JSON and XML outputs."""
 
 import pytest
-from nested_support import pipeline
+from formats.nested.readings import pipeline
 from support import run_here
 
 from clinker.diagnostics import ClinkerError

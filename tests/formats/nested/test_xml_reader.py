@@ -1,7 +1,7 @@
 """Reading XML. Every file is read both whole and streamed."""
 
 import pytest
-from nested_support import Reading, failure, pipeline, reader_of, records
+from formats.nested.readings import Reading, failure, pipeline, reader_of, records
 from support import run_here
 
 from clinker.diagnostics import ConfigError

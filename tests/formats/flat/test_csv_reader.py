@@ -1,5 +1,5 @@
 import pytest
-from flat.pipelines import Outcome, column, columns, refusal
+from formats.flat.pipelines import Outcome, column, columns, refusal
 
 SCHEMA = columns(id="int", name="string")
 CLEAN = "id,name\n1,Zoë\n2,Bo\n"

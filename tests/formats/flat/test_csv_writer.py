@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from flat.pipelines import BATCHES_FIXED, BATCHES_FIXED_TEXT, column, pipeline
+from formats.flat.pipelines import BATCHES_FIXED, BATCHES_FIXED_TEXT, column, pipeline
 from support import csv_rows, run_here
 
 from clinker.diagnostics import ClinkerError

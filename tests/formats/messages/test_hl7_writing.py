@@ -1,5 +1,5 @@
 import pytest
-from hl7_swift.messages import envelope, lines, msh, rewritten, run_chain, source, transform
+from formats.messages.samples import envelope, lines, msh, rewritten, run_chain, source, transform
 from support import run_here
 
 from clinker import ClinkerError

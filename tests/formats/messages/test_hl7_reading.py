@@ -2,7 +2,7 @@ import gzip
 import tracemalloc
 
 import pytest
-from hl7_swift.messages import lines, msh, records, run_chain, source, transform
+from formats.messages.samples import lines, msh, records, run_chain, source, transform
 from support import csv_rows, run_here
 
 from clinker import ConfigError, DataError

@@ -3,7 +3,7 @@
 import codecs
 
 import pytest
-from interchanges.samples import edifact, pipeline, read_records, read_rows, transform
+from formats.interchanges.samples import edifact, pipeline, read_records, read_rows, transform
 from support import run_here, x12
 
 from clinker.diagnostics import DataError

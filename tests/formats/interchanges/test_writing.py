@@ -5,7 +5,7 @@ import random
 import warnings
 
 import pytest
-from interchanges.samples import edifact, pipeline, random_interchanges, read_records, transform, written
+from formats.interchanges.samples import edifact, pipeline, random_interchanges, read_records, transform, written
 from pydifact.segmentcollection import Interchange
 from pyx12.x12file import X12Reader
 from support import run_here, x12

@@ -5,7 +5,7 @@ import re
 import tracemalloc
 
 import pytest
-from loop_support import edifact, hl7, interchange, pipeline, records, rows, run_map
+from formats.loops.maps import edifact, hl7, interchange, pipeline, records, rows, run_map
 from support import csv_rows, run_here, write_files
 
 from clinker import DataError

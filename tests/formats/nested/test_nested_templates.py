@@ -6,7 +6,7 @@ import random
 from unittest import mock
 
 import pytest
-from nested_support import Reading, reader_of
+from formats.nested.readings import Reading, reader_of
 
 from clinker.formats.nested.columns import Columns
 

@@ -1,7 +1,7 @@
 """Maps that do not compile."""
 
 import pytest
-from loop_support import hl7, interchange, run_map
+from formats.loops.maps import hl7, interchange, run_map
 from support import run_here
 
 from clinker import ConfigError
