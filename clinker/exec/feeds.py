@@ -170,7 +170,7 @@ class CondemningFeed(Feed):
             self.records += verdict.records
             self._give_up(verdict.failure, verdict.records, piece, None)
             return None
-        self._piece, self._place = piece, None
+        self._place = None
         self._lost: list[Place] = []
         documents, records, found, next_start = self.documents, self.records, len(self.found), None
         try:

@@ -20,6 +20,11 @@ class CallbackError(Exception):
     """Carries what `on_progress` raised past the handlers that would take it for the run's own failed I/O."""
 
 
+def stop_if(is_cancelled: Callable[[], bool]) -> None:
+    if is_cancelled():
+        raise CancelledError("E130", "the run was cancelled; no output was changed")
+
+
 class Ledger:
     def __init__(
         self,
@@ -73,8 +78,7 @@ class Ledger:
 
     def pulse(self, phase: str = "running") -> None:
         """Stop if the caller has cancelled, and otherwise tell it now and then how the run is going."""
-        if self.is_cancelled():
-            raise CancelledError("E130", "the run was cancelled; no output was changed")
+        stop_if(self.is_cancelled)
         now = time.monotonic()
         if self.on_progress and (now >= self._next_progress or phase != "running"):
             self._next_progress = now + _SECONDS_BETWEEN_PROGRESS

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from clinker.exec import shards
 from clinker.exec.arbitrator import LEAST_WORKER_SHARE, MIB, Allowance, Arbitrator, divide_memory, forced_hold
 from clinker.exec.coordinator import Coordinator
 from clinker.exec.delivery import Delivery
-from clinker.exec.ledger import CallbackError, Ledger
+from clinker.exec.ledger import CallbackError, Ledger, stop_if
 from clinker.exec.machine import usable_cpus
 from clinker.exec.operators.dead_letters import dead_letter_path
 from clinker.exec.outlets import FileOutlet, Outlet, PlainOutlet
@@ -129,8 +130,9 @@ class Run:
         asked = options.workers or plan.threads or (len(self.cluster.workers()) if self.cluster else usable_cpus())
         total = sum(shards.weight(file) for files in self.files.values() for file in files)
         size = shards.shard_bytes(total, asked, bool(self.cluster))
+        check = partial(stop_if, options.is_cancelled)
         divided = {
-            name: list(shards.make_shards(plan.sources[name], files, size)) for name, files in self.files.items()
+            name: list(shards.make_shards(plan.sources[name], files, size, check)) for name, files in self.files.items()
         }
         count = sum(map(len, divided.values()))
         is_small = asked == 1 or count == 1 or total < _WORTH_WORKERS

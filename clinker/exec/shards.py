@@ -1,7 +1,8 @@
 """Dividing a source's files into shards: runs of whole documents."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
 
 from clinker.diagnostics import ConfigError, DataError
 from clinker.exec.tasks import Piece
@@ -38,12 +39,12 @@ def shard_bytes(total_weight: int, workers: int, on_cluster: bool = False) -> in
     return forced_shard_bytes() or min(max(even, _SMALLEST * scale), _LARGEST * scale)
 
 
-def make_shards(source: Source, files: list[InputFile], size: int) -> Iterator[list[Piece]]:
-    """At least one shard, even of no files. A range is always a shard by itself."""
+def make_shards(source: Source, files: list[InputFile], size: int, check: Callable[[], None]) -> Iterator[list[Piece]]:
+    """At least one shard, even of no files. A range is always a shard by itself. `check` may raise to stop it."""
     shard: list[Piece] = []
     filled = 0
     for number, file in enumerate(files):
-        ranges, load = _ranges(source, file, number, size) if file.size >= 2 * size else [], weight(file)
+        ranges, load = _ranges(source, file, number, size, check) if file.size >= 2 * size else [], weight(file)
         if shard and (ranges or filled + load > size):
             yield shard
             shard, filled = [], 0
@@ -56,16 +57,28 @@ def make_shards(source: Source, files: list[InputFile], size: int) -> Iterator[l
         yield shard
 
 
-def _ranges(source: Source, file: InputFile, number: int, size: int) -> list[Piece]:
-    """Even ranges. The workers find where the documents in them start, so the coordinator reads only the head."""
+def _ranges(source: Source, file: InputFile, number: int, size: int, check: Callable[[], None]) -> list[Piece]:
+    """Even ranges. The workers find where the documents in them start."""
     size = max(size, min(file.size // _MOST_TINY_RANGES, _TINY_RANGE), 64)
     if file.size < 2 * size or source.whole_files or not source.reader.document_start or not file.can_seek:
         return []
-    try:
-        with open_input(file, lambda _: None) as opened:
-            head = opened.read(4096)
-    except DataError:  # A worker will meet the same fault, and knows what to do about it.
-        return []
-    if not source.reader.can_cut(head):
+    if not _can_cut(source, file, check):
         return []
     return [Piece(file, number, start, start + size, is_exact=not start) for start in range(0, file.size, size)]
+
+
+def _can_cut(source: Source, file: InputFile, check: Callable[[], None]) -> bool:
+    try:
+        with open_input(file, lambda _: check()) as opened:
+            return source.reader.can_cut(opened.read(4096)) and not _may_be_condemned_whole(source, opened)
+    except DataError:  # A worker will meet the same fault, and knows what to do about it.
+        return False
+
+
+def _may_be_condemned_whole(source: Source, file: BinaryIO) -> bool:
+    """By the time a range found that out, those before it would have been written."""
+    if source.granularity != "grain" or source.config.type != "hl7":
+        return False
+    from clinker.formats.hl7.scan import has_batches
+
+    return has_batches(file)

@@ -45,8 +45,8 @@ def leave_unsplit(graph: Graph) -> None:
             continue
         cells, of_row = slots[: len(slots) - writer.layout.extras], _derived(steps, set(read.gives))
         tag, run = variables[str(graph.sources[source].reader.tables[BODY].tag)], variables[RUN]
-        has_maps = any(Type.MAP in kinds for _, kinds in writer.layout.columns)
-        if [name for name in cells if name in of_row] != [tag, run] or has_maps:
+        has_nested = any(kinds & (Type.ARRAY | Type.MAP) for _, kinds in writer.layout.columns)
+        if [name for name in cells if name in of_row] != [tag, run] or has_nested:
             continue
         parts = cells[: cells.index(tag)], cells[cells.index(tag) + 1 : cells.index(run)], cells[cells.index(run) + 1 :]
         formula = graph.module.fresh("level_cells")

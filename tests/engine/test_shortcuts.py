@@ -4,7 +4,7 @@ import random
 
 import pytest
 from formats.interchanges.samples import random_interchanges
-from formats.messages.samples import hl7_message
+from formats.messages.samples import hl7_message, lines, msh, records
 from support import csv_rows, run_command, run_here, write_files, x12
 
 from clinker import DataError
@@ -121,8 +121,8 @@ def test_loop_columns_that_stay_text_are_written_or_refused_as_parsed_ones_are(t
         segments += [f"CLM*A*{rng.choice(amounts)}", "LX*1"]
         segments += [f"SV1*{rng.choice(['1', '1.0', *amounts[:6]])}" for _ in range(rng.randrange(3))]
         segments += [f"DTP*472*D8*{rng.choice(days)}" for _ in range(rng.randrange(3))]
-    lines = {"amount": f"SV101 decimal{rng.choice(['', ' last', '?'])}", "served": "DTP[472]03 date"}
-    loops = {"ST[837] as sets": {"CLM as claims": {"charge": "CLM02 decimal", "LX as lines": lines}}}
+    line = {"amount": f"SV101 decimal{rng.choice(['', ' last', '?'])}", "served": "DTP[472]03 date"}
+    loops = {"ST[837] as sets": {"CLM as claims": {"charge": "CLM02 decimal", "LX as lines": line}}}
     nodes = [
         {"transform": "claims", "input": "in.claims", "cxl": rng.choice(["emit twice = charge * 2", "emit n = 1"])},
         {"type": "output", "name": "one", "input": "claims", "config": {"type": "csv", "path": "claims.csv"}},
@@ -134,3 +134,49 @@ def test_loop_columns_that_stay_text_are_written_or_refused_as_parsed_ones_are(t
         {"in.x12": x12(1, segments)},
     )
     assert outcome(tmp_path, pipeline, files) == outcome(tmp_path, pipeline, files, optimise=False)
+
+
+def to_csv(node, **config):
+    return {"type": "output", "name": "out", "input": node, "config": {"type": "csv", "path": "out.csv", **config}}
+
+
+def test_an_array_beside_whole_segments_is_joined(tmp_path):
+    sections = {"isa": {"extract": {"segment": "ISA"}, "fields": {"e13": "string"}}}
+    source = {"name": "in", "type": "x12", "path": "in.x12", "options": {"max_elements": 2}}
+    nodes = [{"transform": "changed", "input": "in", "cxl": 'emit parts = $source.file.split(".")'}]
+    pipeline = {
+        "sources": [source | {"envelope": {"sections": sections}}],
+        "nodes": [*nodes, to_csv("changed", reconstruct_envelope=True)],
+    }
+    run_here(tmp_path, pipeline, {"in.x12": x12(1, ["LX*1"])})
+    assert (tmp_path / "out.csv").read_text().splitlines()[-1] == "LX,0001,837,1,,in;x12"
+
+
+def test_small_messages_keep_their_positions_after_a_large_one(tmp_path):
+    loops = {"MSH[ORU] as messages": {"OBX as results": {"n": "OBX-1 int"}}}
+    nodes = [{"transform": "placed", "input": "in.results", "project": [{"n": "n"}, {"at": "row_index"}]}]
+    pipeline = {
+        "sources": [{"name": "in", "type": "hl7", "path": "in.hl7", "loops": loops}],
+        "nodes": [*nodes, to_csv("placed")],
+    }
+    text = lines(msh("L"), *["OBX|1"] * 300) + lines(msh("S"), "NTE|1", "NTE|2", "OBX|7") * 9
+    run_here(tmp_path, pipeline, {"in.hl7": text})
+    assert csv_rows(tmp_path / "out.csv")[300:] == [{"n": "7", "at": "4"}] * 9
+
+
+@pytest.mark.parametrize("padding", ["\x00", "\x1a", "\x0c"])
+def test_padding_after_an_msh_is_no_part_of_its_last_field(tmp_path, padding):
+    found = records(tmp_path, "hl7", lines(msh("M", rest=padding), "OBX|1") * 9, 'filter seg_id == "MSH"')
+    assert [record["f11"] for record in found] == ["2.5"] * 9
+
+
+@pytest.mark.parametrize("shard_bytes", [None, 1000])
+@pytest.mark.parametrize("reading", [{}, {"loops": {"MSH[ORU] as messages": {"id": "MSH-10"}}}])
+@pytest.mark.parametrize("fault", [["BTS|1"], ["BHS|^~\\&", msh("B"), "BTS|2"], ["FHS|^~\\&"]])
+def test_a_bad_batch_after_loose_messages_condemns_them_too(tmp_path, fault, reading, shard_bytes):
+    source = {"name": "in", "type": "hl7", "path": "in.hl7", "dlq_granularity": "grain", **reading}
+    pipeline = {"sources": [source], "nodes": [to_csv("in.messages" if reading else "in")]}
+    loose = lines(msh("M"), "OBX|1") * 100
+    result = run_here(tmp_path, pipeline, {"in.hl7": loose + lines(*fault) + loose}, shard_bytes=shard_bytes)
+    assert csv_rows(tmp_path / "out.csv") == []
+    assert len(csv_rows(tmp_path / result.dead_letter_files[0])) == 1

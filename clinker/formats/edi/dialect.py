@@ -35,6 +35,9 @@ def _branches(tags: Iterable[str], rest: str = "") -> Iterator[str]:
 class Dialect:
     """The delimiters and encoding of a document, and the patterns made from them."""
 
+    # Whether it may give up selecting segments, which changes what `positions` counts.
+    may_stop_selecting = True
+
     def __init__(self, wire: dict[str, Any], controls: Iterable[str], wanted: frozenset[str] | None) -> None:
         # Plain data, with at least `format`, `element`, `terminator` and `encoding`: it becomes `Level.dialect`.
         self.wire = wire
@@ -123,7 +126,7 @@ class Dialect:
         if self._wants_most:
             self.wanted = None  # Splitting the few others costs less than searching.
         segments = self.segments(run)
-        if self.wanted and len(segments) > _FAIR_SAMPLE:
+        if self.wanted and len(segments) > _FAIR_SAMPLE and self.may_stop_selecting:
             self._wants_most = 2 * len(segments) > run.count(self.terminator)
         if self.release and self.release in run:
             return map(self.wire_elements, segments)

@@ -32,6 +32,8 @@ class StrayLineError(EnvelopeError):
 
 
 class Hl7Dialect(Dialect):
+    may_stop_selecting = False  # Plain messages select by `is_wanted`, and `positions` must agree with that.
+
     def __init__(self, notation: Notation, characters: str, wanted: frozenset[str] | None, splits: Splits) -> None:
         wire = {"format": "hl7", **structs.asdict(notation), "terminator": "\r"}
         super().__init__(wire, (), wanted)

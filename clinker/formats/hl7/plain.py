@@ -4,6 +4,7 @@ The cost for each message is what counts there, so a window is cut at every gap 
 Whatever is unusual ends the run, and is left to `Scan`, which alone raises errors.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 _GROWTH = 4
 _CHARACTER_SET = slice(CHARACTER_SET, CHARACTER_SET + 1)
 _USUAL_OPENING = USUAL_OPENING.encode()
+# `Scan` takes these off the end of an MSH.
+_PADDING = b"\x00\x1a\x0c"
+_PADDED_LINE = re.compile(b"[%s][\r\n]" % _PADDING)
 
 
 def read_plain_messages(scan: "Scan", model: Level, dialect: Hl7Dialect) -> int:
@@ -47,6 +51,8 @@ def _while_plain(scan: "Scan", dialect: Hl7Dialect, bodies: list[bytes]) -> Iter
     watch, together = partial(scan.utf8_watch, dialect), b"".join(bodies)
     if _may_hide_a_header(together):
         plain = takewhile(lambda body: not _may_hide_a_header(body), plain)
+    if any(byte in together for byte in _PADDING):
+        plain = takewhile(lambda body: not _PADDED_LINE.search(body), plain)
     if watch().may_be_utf8 and not together.isascii():
         plain = takewhile(lambda body: body.isascii() or not watch().see(body).is_mislabelled, plain)
     return plain

@@ -6,6 +6,7 @@ every message may have its own delimiters and character set. Memory is bounded b
 
 import re
 from collections.abc import Callable
+from typing import BinaryIO
 
 from clinker.diagnostics import shown
 from clinker.documents import AROUND, DOCUMENT, Level, Place, Section
@@ -27,6 +28,8 @@ _TIERS = (
 _FILE, _BATCH = range(2)
 _DEPTHS = {tag.encode(): depth for depth, tier in enumerate(_TIERS) for tag in (tier.header, tier.trailer)}
 _FIRST = re.compile(rb"(?![\x0b\x1c])" + CONTENT.pattern)
+# As `CONTROL`, without MSH. Starting from the tag's last letter makes it six times as fast.
+_BATCH_SEGMENT = re.compile(b"(S)(?<=[BF][HT]S)" + MESSAGE.pattern.removeprefix(b"(MSH)"))
 
 
 class Scan:
@@ -175,6 +178,12 @@ class Scan:
         if self.push and (rows := dialect.rows(run)):
             self.push(level, rows, dialect.positions(run, level.place.records, count))
         level.place.records += count
+
+
+def has_batches(file: BinaryIO) -> bool:
+    """Whether an FHS, BHS, BTS or FTS stands anywhere in a file. A fault of those is the whole file's."""
+    file.seek(0)
+    return ByteStream(file).search(_BATCH_SEGMENT, 0) is not None
 
 
 def _declared_in(line: bytes) -> str | None:
