@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import BinaryIO
 
 from clinker.diagnostics import ConfigError, DataError
 from clinker.exec.tasks import Piece
@@ -70,15 +69,9 @@ def _ranges(source: Source, file: InputFile, number: int, size: int, check: Call
 def _can_cut(source: Source, file: InputFile, check: Callable[[], None]) -> bool:
     try:
         with open_input(file, lambda _: check()) as opened:
-            return source.reader.can_cut(opened.read(4096)) and not _may_be_condemned_whole(source, opened)
+            if not source.reader.can_cut(opened.read(4096)):
+                return False
+            # By the time a range condemned the whole file, those before it would have been written.
+            return source.granularity != "grain" or not source.reader.may_spoil_whole(opened)
     except DataError:  # A worker will meet the same fault, and knows what to do about it.
         return False
-
-
-def _may_be_condemned_whole(source: Source, file: BinaryIO) -> bool:
-    """By the time a range found that out, those before it would have been written."""
-    if source.granularity != "grain" or source.config.type != "hl7":
-        return False
-    from clinker.formats.hl7.scan import has_batches
-
-    return has_batches(file)

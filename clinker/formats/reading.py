@@ -208,6 +208,10 @@ class Reader(ABC):
         """Whether a file that starts with these bytes can be read in ranges."""
         return False
 
+    def may_spoil_whole(self, file: BinaryIO) -> bool:
+        """Whether reading a file that can be cut may raise a fault of the whole file, and not of one document."""
+        return False
+
     def open(self, source: Input) -> BinaryIO:
         """The bytes that the offsets of a `Place` refer to."""
         return source.open()

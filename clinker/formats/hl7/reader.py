@@ -10,7 +10,7 @@ from clinker.formats.bytestream import ByteStream, ascii_compatible, known_encod
 from clinker.formats.edi.positional import TEXT, SegmentOptions, SegmentReader
 from clinker.formats.hl7.dialect import Hl7Dialect
 from clinker.formats.hl7.notation import CONTROL_ID, MESSAGE_TYPE, Notation
-from clinker.formats.hl7.scan import Scan
+from clinker.formats.hl7.scan import Scan, has_batches
 from clinker.formats.hl7.splits import Split, Splits
 from clinker.formats.reading import BODY, Field, Input, Receiver
 from clinker.formats.settings import ReadSettings
@@ -65,6 +65,9 @@ class Hl7Reader(SegmentReader):
 
     def can_cut(self, head: bytes) -> bool:
         return wide_encoding(head, self.options.encoding) is None and not _BATCH_HEADER.search(head)
+
+    def may_spoil_whole(self, file: BinaryIO) -> bool:
+        return has_batches(file)
 
     def open(self, source: Input) -> BinaryIO:
         return ascii_compatible(source.open(), self.options.encoding)

@@ -61,6 +61,9 @@ class LoopReader(Reader):
     def can_cut(self, head: bytes) -> bool:
         return self.inner.can_cut(head)
 
+    def may_spoil_whole(self, file: BinaryIO) -> bool:
+        return self.inner.may_spoil_whole(file)
+
     def open(self, source: Input) -> BinaryIO:
         return self.inner.open(source)
 

@@ -27,7 +27,7 @@ _HEADERS_AND_TEXT = re.compile(rb"(?:\{[123]:%s\}\s*)+\{4:" % _BODY)
 _ACKNOWLEDGEMENT = re.compile(rb"[FAL]21")
 _ACKNOWLEDGED = re.compile(rb"\{1:(?![FAL]21)")
 # Before field 20, banks put a few lines that name themselves and the kind of statement.
-_BANK_HEADER = re.compile(rb"(?:(?::94[0-9]:|(?!:))[^{}\r\n]{0,120}[\r\n\x01]{1,8}+){0,12}?(?=:20:)")
+_BANK_HEADER = re.compile(rb"(?:(?::94[0-9]:|(?!:))[^{}\r\n\x01]{0,120}+[\r\n\x01]{1,8}+){0,12}?(?=:20:)")
 
 
 class Message(Struct):

@@ -186,3 +186,8 @@ def test_a_literal_block_must_balance(tmp_path):
 def test_a_schema_can_rename_and_type_the_columns(tmp_path):
     schema = [{"name": "number", "source_name": "tag", "type": "int"}]
     assert records(tmp_path, "swift", "{4:\n:20:A\n-}", schema=schema) == [{"number": 20, "block": "4", "value": "A"}]
+
+
+def test_a_run_of_start_of_heading_bytes_is_refused_without_a_hang(tmp_path):
+    with pytest.raises(DataError, match="expected a block or a :20:"):
+        records(tmp_path, "swift", b")" + b"\x01" * 300)
