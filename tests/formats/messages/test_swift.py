@@ -2,7 +2,7 @@ import pytest
 from formats.messages.samples import envelope, records, rewritten, run_chain, source, transform
 from support import run_here
 
-from clinker import ClinkerError
+from clinker import ClinkerError, DataError
 
 HEAD = "{1:F01BANKGB2LAXXX0000000001}{2:I103BANKDEFFXXXXN}"
 ACK = "{1:F21BANKGB2LAXXX0000000001}{4:{177:3103040915}{451:0}}"
