@@ -1,8 +1,9 @@
 """Rows grouped by their leading slots, in first-seen order, within the memory limit."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import countOf, itemgetter
 from typing import Any
 
 from clinker.cxl.accumulators import ACCUMULATORS
@@ -14,6 +15,8 @@ from clinker.plan.model import Fold
 _GROUP_BYTES = 200
 _LEAST_WAITING = 8192
 _SPILL_ROWS = 512
+# With fewer rows for each group, sorting a batch into its groups first would not pay. A guess.
+_ROWS_A_GROUP = 8
 # A group is one list: where its first row came from, that row, its states, and then the rows not yet folded.
 _WHERE, _FIRST, _STATES, _WAITING = range(4)
 
@@ -61,7 +64,14 @@ class Groups:
 
     def add(self, where: Any, rows: list[Row]) -> None:
         groups, key_of, before = self.groups, self.key_of, len(self.groups)
-        if self.keys:
+        if before < len(rows) // _ROWS_A_GROUP and (slot := self._only_varying_key(rows)) is not None:
+            # Other keys, such as a `$doc` value, hold for the whole batch. One value is found faster than a tuple.
+            alike: defaultdict[Any, list[Row]] = defaultdict(list)
+            for row in rows:
+                alike[row[slot]].append(row)
+            for same in alike.values():
+                groups.setdefault(key_of(same[0]), [where, same[0], None]).extend(same)
+        elif self.keys:
             find = groups.get
             for key, row in zip(map(key_of, rows), rows, strict=True):
                 if group := find(key):
@@ -78,6 +88,15 @@ class Groups:
                 group[_STATES:] = [self._states(group)]
             self._waiting, self.held = 0, len(groups) * (2 * size_of_rows(rows) // len(rows) + _GROUP_BYTES)
         self.arbitrator.charge(size)
+
+    def _only_varying_key(self, rows: list[Row]) -> int | None:
+        first, last = rows[0], rows[-1]
+        varying = [
+            slot
+            for slot in range(self.keys)
+            if first[slot] is not last[slot] or countOf(map(itemgetter(slot), rows), first[slot]) < len(rows)
+        ]
+        return varying[0] if len(varying) == 1 else None
 
     def _states(self, group: list[Any]) -> Sequence[Any]:
         states, rows = group[_STATES], group[_WAITING:]
