@@ -52,9 +52,9 @@ class StencilEncoder(FlatEncoder):
     def _bodies(self, segments: Unsplit, after_tag: str) -> list[str]:
         text, separator, terminator = segments.text, segments.separator, segments.terminator
         delimiter = self.writer.delimiter
-        specials = [mark for mark in f'{delimiter}"\r\n' if mark not in (separator, terminator) and mark in text]
         if delimiter == terminator:
             return [self._quoted(segment, separator, after_tag) for segment in text.split(terminator)]
+        specials = [mark for mark in f'{delimiter}"\r\n' if mark not in (separator, terminator) and mark in text]
         lines = text.replace(separator, delimiter).split(terminator)
         bodies = list(map(str.replace, lines, repeat(delimiter), repeat(after_tag), repeat(1)))
         originals = text.split(terminator) if specials else []

@@ -104,7 +104,7 @@ class Dialect:
         """The `row_index` of each of `rows(run)`, for a run of `count` segments that follows `before` records."""
         if self.wanted is None:
             return range(before + 1, before + count + 1)
-        return Positions(self.wanted, self.terminator, run, before)  # type: ignore[return-value]
+        return _Positions(self.wanted, self.terminator, run, before)  # type: ignore[return-value]
 
     def serve(self, needs: Needs, width: int) -> Self:
         """Give rows in the cheapest form that has what is needed, for a table of `width` values."""
@@ -144,7 +144,7 @@ class Dialect:
         return next(islice(ends, count - 1, None), len(window)) if count else 0
 
 
-class Positions(Struct, gc=False):
+class _Positions(Struct, gc=False):
     """A sequence that counts the skipped segments only if someone asks."""
 
     wanted: re.Pattern[str]

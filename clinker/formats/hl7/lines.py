@@ -1,6 +1,7 @@
 """Finding the lines of an HL7 message in a file's bytes, whatever ends them and whatever frames the message."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from clinker.documents import Place
@@ -12,9 +13,8 @@ WINDOW_BYTES = 32 * 1024
 # What may trail a message: line ends, MLLP's frame bytes, and padding.
 GAP = b"\r\n\x0b\x1c\x00\x1a\x0c"
 
-BOM = b"\xef\xbb\xbf"
 # Follows a tag that starts a line. The tag comes first in the patterns, since `re` finds a literal at C speed.
-_STARTS_LINE = b"|".join([*(rb"(?<=[\r\n\x0b\x1c][ \t]{%d}...)" % n for n in range(9)), b"(?<=%s...)" % BOM])
+_STARTS_LINE = b"|".join([*(rb"(?<=[\r\n\x0b\x1c][ \t]{%d}...)" % n for n in range(9)), b"(?<=%s...)" % BOM_UTF8])
 # No value can hold the usual encoding characters, so they give an MSH away even in the middle of a line.
 _IS_CONTROL = rb"(?:(?=\|\^~\\&#?\|)|(?![\w ])(?:%s))" % _STARTS_LINE
 MESSAGE = re.compile(b"(MSH)" + _IS_CONTROL)
@@ -42,7 +42,7 @@ class Lines:
             raise self._too_long()
         line = self.stream.peek(offset, end - offset)
         if control := CONTROL.search(line, 1):
-            line = line[: control.start()].removesuffix(BOM)
+            line = line[: control.start()].removesuffix(BOM_UTF8)
             if len(line.rstrip(GAP)) == control.start():
                 raise _runs_on()
         return line.rstrip(GAP)
@@ -91,7 +91,7 @@ class Lines:
             if is_whole:
                 return data, True
             # The last window must hold the last segment, and all that trails it.
-            end = data.rfind(line_end, 0, len(data[:size].rstrip(GAP + BOM + b" \t")))
+            end = data.rfind(line_end, 0, len(data[:size].rstrip(GAP + BOM_UTF8 + b" \t")))
             if end > 0:
                 return data[:end], False
             if size >= self.longest:
@@ -113,7 +113,7 @@ def _message_end(data: bytes) -> int | None:
 
 def _without_gap(window: bytes) -> bytes:
     """A message's last lines, without what trails its last segment. Blanks on that segment's own line are data."""
-    window = window.removesuffix(BOM)
+    window = window.removesuffix(BOM_UTF8)
     rest = _REST_OF_LINE.match(window, len(window.rstrip(GAP + b" \t")))
     assert rest
     return window[: rest.end()].rstrip(GAP)

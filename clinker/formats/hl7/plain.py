@@ -5,6 +5,7 @@ Whatever is unusual ends the run, and is left to `Scan`, which alone raises erro
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 from clinker.documents import DOCUMENT, Level, Place
 from clinker.formats.edi.envelopes import EnvelopeError
 from clinker.formats.hl7.dialect import Hl7Dialect
-from clinker.formats.hl7.lines import BOM, GAP, USUAL_OPENING
+from clinker.formats.hl7.lines import GAP, USUAL_OPENING
 from clinker.formats.hl7.notation import CHARACTER_SET, CONTROL_ID, MESSAGE_TYPE
 from clinker.formats.series import Item, Series
 
@@ -61,7 +62,7 @@ def _while_plain(scan: "Scan", dialect: Hl7Dialect, bodies: list[bytes]) -> Iter
 def _may_hide_a_header(data: bytes) -> bool:
     """Looking for one byte is fifty times as fast as looking for several, so that comes first."""
     is_framed = b"\x0b" in data or b"\x1c" in data
-    return is_framed or (BOM[:1] in data and BOM in data) or (b"\\" in data and _USUAL_OPENING in data)
+    return is_framed or (BOM_UTF8[:1] in data and BOM_UTF8 in data) or (b"\\" in data and _USUAL_OPENING in data)
 
 
 class _Messages(Series):
