@@ -76,6 +76,7 @@ WRITTEN_OTHERWISE: dict[str, dict[str, tuple[str, str]]] = {
     "x12-flatten": {
         "column order": (_TO_CSV, _REORDERED % "set_type, set_ref, seg_id"),
         "elements reordered": (_TO_CSV, _REORDERED % "e02, e01, seg_id"),
+        "one element left out": (_TO_CSV, _TO_CSV + "      exclude: [e09]\n"),
         "three elements": (_TO_CSV, _REORDERED % "seg_id, e03, e01, e02" + "      include_unmapped: false\n"),
         "tabs": _TABS,
     },

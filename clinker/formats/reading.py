@@ -64,6 +64,8 @@ class Table(Struct):
     gives_text: bool = False
     # Neighbouring string fields, by name, and code for a list of their values, "" for null, which may stop short.
     run: tuple[list[str], str] | None = None
+    # Whether it then makes use of `Needs.unsplit`.
+    gives_unsplit: bool = False
 
 
 class SectionShape(Struct, frozen=True):
@@ -94,7 +96,7 @@ class Needs(Struct):
     last_slot: int | None = None
     extras: bool = False
     wire: bool = False
-    # Whether a batch of a table that has a `run` may be an `Unsplit`.
+    # Whether a batch may be an `Unsplit`.
     unsplit: bool = False
     # Whether the receiver is a `SeriesReceiver`.
     series: bool = False

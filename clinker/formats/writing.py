@@ -7,7 +7,7 @@ The file's bytes must not depend on where the stream was cut into batches, fragm
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -16,6 +16,28 @@ from clinker.documents import Level, Operator, Row
 from clinker.formats.reading import SectionShape
 from clinker.formats.settings import WriteOptions, WriteSettings
 from clinker.values import Type
+
+T = TypeVar("T")
+
+
+class Run(Struct):
+    """String columns that share the slot of the first of them, as one list: "" for null, and it may stop short."""
+
+    # For each item of the list, the column that shows it; None if none does.
+    columns: list[int | None]
+
+    @property
+    def slot(self) -> int:
+        return min(column for column in self.columns if column is not None)
+
+    @property
+    def is_in_order(self) -> bool:
+        """Whether the columns show the whole list, side by side."""
+        return self.columns == list(range(self.slot, self.slot + len(self.columns)))
+
+    def by_slot(self, by_column: list[T], for_run: T) -> list[T]:
+        others = [each for column, each in enumerate(by_column) if column not in self.columns]
+        return [*others[: self.slot], for_run, *others[self.slot :]]
 
 
 class Layout(Struct):
@@ -26,11 +48,11 @@ class Layout(Struct):
     extras: bool = False
     # Rows have the `Table.wire` of their source row, or None.
     wire: bool = False
-    # The `width` string columns from `start` on stand in one slot: a list, "" for null, which may stop short.
-    run: tuple[int, int] | None = None
-    # A batch may be one row that stands for many: an `Unsplit`, and the values that all its rows have before the tag,
-    # between that and the run, and after the run.
+    run: Run | None = None
+    # A batch may be one pair that stands for many rows: an `Unsplit`, and the row that they are all like. That has None
+    # for the run, and in any `tag_slot`.
     stencil: bool = False
+    tag_slot: int | None = None
     # Without a schema there are no columns and every field is an extra. These are the ones that are sure to come,
     # and those of the input's own header that will not.
     emitted: list[str] | None = None

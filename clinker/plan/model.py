@@ -48,7 +48,7 @@ class Park(Spec):
 class Stencil(Struct):
     """What stands in for a loop where a batch is `Unsplit`."""
 
-    # The generated function from a level to the other cells of `Layout.stencil`.
+    # The generated function from a level to the row of `Layout.stencil`.
     cells: str
     # The counts that all its rows add to.
     counts: list[str]

@@ -32,28 +32,32 @@ def _tell_reader(graph: Graph, read: Op, name: str) -> None:
 
 
 def leave_unsplit(graph: Graph) -> None:
-    """Where whole segments are written beside values of their level, and nothing else happens, do not split them."""
+    """Where segments are written beside values of their level, and nothing else happens, the writer gets their text."""
     for writer, slots, loops, read in _paths_to_text(graph):
-        if not (writer.layout.run and read in graph.bindings) or writer.rejects_rows:
+        layout = writer.layout
+        if not (layout.run and read in graph.bindings and len(layout.columns) > 1) or writer.rejects_rows:
             continue
         source, holds = graph.bindings[read]
+        table = graph.sources[source].reader.tables[BODY]
+        if not table.gives_unsplit or any(kinds & (Type.ARRAY | Type.MAP) for _, kinds in layout.columns):
+            continue
         variables = {field: name for name, field in holds.items()}
         steps = [step for loop in loops for step in loop.steps]
         # Such a batch has no extras, and what the planner does with those is nothing if there are none.
         of_extras = _derived(steps, {variables[EXTRAS]})
         if not all(step.can_wait or (step.reads and step.reads <= of_extras) for step in steps):
             continue
-        cells, of_row = slots[: len(slots) - writer.layout.extras], _derived(steps, set(read.gives))
-        tag, run = variables[str(graph.sources[source].reader.tables[BODY].tag)], variables[RUN]
-        has_nested = any(kinds & (Type.ARRAY | Type.MAP) for _, kinds in writer.layout.columns)
-        if [name for name in cells if name in of_row] != [tag, run] or has_nested:
+        cells, of_row = slots[: len(slots) - layout.extras], _derived(steps, set(read.gives))
+        tag, run = variables[str(table.tag)], variables[RUN]
+        if [name for name in cells if name in of_row] not in ([tag, run], [run, tag], [run]):
             continue
-        parts = cells[: cells.index(tag)], cells[cells.index(tag) + 1 : cells.index(run)], cells[cells.index(run) + 1 :]
         formula = graph.module.fresh("level_cells")
-        result = Code(tuple_text(map(tuple_text, parts)), Type.ARRAY, frozenset(cells) - of_row)
+        row = tuple_text("None" if name in of_row else name for name in cells)
+        result = Code(row, Type.ARRAY, frozenset(cells) - of_row)
         graph.formulas[formula] = Loop([step for step in steps if step.can_wait], loops[0].site), result
         loops[0].stencil = Stencil(formula, [loop.passed for loop in loops if loop.passed])
-        graph.needs[source].unsplit = writer.layout.stencil = True
+        graph.needs[source].unsplit = layout.stencil = True
+        layout.tag_slot = cells.index(tag) if tag in cells else None
 
 
 def _derived(steps: list[Step], names: set[str]) -> set[str]:

@@ -43,13 +43,16 @@ def random_pipeline(kind, rng):
         "emit at = row_index",
         rng.choice(["", f"emit n = 10 // ({letter}02.length() - 3)"]),
     ]
+    statements.insert(1, rng.choice(["", "", "", f'emit {letter}03 = "x"', f"emit {letter}01 = {letter}02"]))
     values = [f"{letter}{position:02d}" for position in range(1, width + 1)]
-    parts = [["seg_id"], values if rng.random() < 0.5 else rng.sample(values, 3)]
+    parts = rng.choice([[["seg_id"], values], [["seg_id"], values], [values, ["seg_id"]], [values]])
+    if rng.random() < 0.6:
+        parts = [[name] for name in ["seg_id", *rng.sample(values, rng.choice([3, width - 1, width]))]]
     others = ["file", "head", "fixed", *LEVEL_COLUMNS[kind], *rng.choice([[], [], [], ["copy"], ["at"]])]
     for name in rng.sample(others, rng.randrange(len(others))):
         parts.insert(rng.randrange(len(parts) + 1), [name])
     output = {"type": "csv", "path": rng.choice(["out/all.csv", "out/{source_file}.csv"])}
-    output["options"] = {"delimiter": rng.choice(",,;*~|\t\xa6")}
+    output["options"] = {"delimiter": rng.choice(",,;*~|{\t\xa6")}
     if rng.random() < 0.7:
         output |= {"mapping": [name for part in parts for name in part], "include_unmapped": False}
     else:
@@ -76,13 +79,28 @@ def outcome(folder, pipeline, files, **settings):
 
 
 @pytest.mark.parametrize("kind", TAGS)
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_segments_are_written_alike_with_and_without_the_optimiser(tmp_path, kind, seed):
     rng = random.Random(seed)
     files, pipeline = {f"in/{name}": random_file(kind, rng) for name in ("a", "b,c")}, random_pipeline(kind, rng)
     expected = outcome(tmp_path / "plain", pipeline, files, optimise=False)
     assert not isinstance(expected, str)
     assert outcome(tmp_path / "optimised", pipeline, files, shard_bytes=rng.choice([None, 700])) == expected
+
+
+@pytest.mark.parametrize("kind", TAGS)
+@pytest.mark.parametrize("seed", range(8))
+def test_changed_elements_are_written_back_alike_with_and_without_the_optimiser(tmp_path, kind, seed):
+    rng, letter = random.Random(seed), "f" if kind == "hl7" else "e"
+    first, second = (f"{letter}{position:02d}" for position in rng.sample(range(1, 9), 2))
+    cxl = f'emit {first} = if seg_id == "{TAGS[kind][0]}" then {second} else {first}'
+    config = {"type": kind, "path": "out/{source_file}", "exclude": [f"{letter}{rng.randrange(17, 30)}"]}
+    nodes = [{"transform": "changed", "input": "in", "cxl": cxl}, to_csv("changed", **config)]
+    pipeline = {"sources": [{"name": "in", "type": kind, "glob": "in/*"}], "nodes": nodes}
+    files = {"in/a": random_file(kind, rng)}
+    expected = outcome(tmp_path / "plain", pipeline, files, optimise=False)
+    assert not isinstance(expected, str)
+    assert outcome(tmp_path / "optimised", pipeline, files) == expected
 
 
 def test_whole_segments_go_to_csv_unsplit(tmp_path):

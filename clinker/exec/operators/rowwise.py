@@ -51,7 +51,7 @@ def _stencilling(task: TaskContext, stencil: Stencil, loop: PushRows, push: Push
             return loop(level, rows, positions)
         for count in stencil.counts:
             task.counts[count] += len(rows)
-        return push(level, [(rows, *cells(level))])
+        return push(level, [(rows, cells(level))])
 
     return run
 

@@ -1,10 +1,11 @@
-"""Writing segments that were never split: their separators are replaced, and the other cells go around them."""
+"""Writing segments that come as one text. In their own order they are never split: their separators are replaced."""
 
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from clinker.diagnostics import RecordError
 from clinker.documents import Level, Row
+from clinker.formats.csv.runs import line_formats, paddings
 from clinker.formats.flat_writer import FlatEncoder, encoded
 from clinker.formats.unsplit import Unsplit
 from clinker.formats.writing import Fragments
@@ -21,47 +22,64 @@ class StencilEncoder(FlatEncoder):
 
     def __init__(self, writer: "CsvWriter", fragments: Fragments, body_only: bool) -> None:
         super().__init__(writer, fragments, body_only)
-        assert writer.layout.run
-        width = writer.layout.run[1]
-        self.padding = [writer.delimiter * (width - values) for values in range(width + 1)]
+        run, tag_slot = writer.layout.run, writer.layout.tag_slot
+        assert run
+        self.paddings = paddings(run, writer.delimiter)
+        is_in_order = run.is_in_order and tag_slot is not None and tag_slot < run.slot
+        self.formats = [] if is_in_order else line_formats(writer.layout, writer.delimiter, tagged=True)
+        self.tag_slot, self.run_slot = tag_slot or 0, run.slot
 
     def push(self, level: Level, rows: list[Row]) -> None:
         if type(rows[0][0]) is not Unsplit:
             return super().push(level, rows)
         self.encode_waiting()
-        text = self._lines(*rows[0])
+        segments, row = rows[0]
+        cells = [self.writer.quoted(cell_text(value)) for value in row]
+        end = self.writer.delimiter * len(self.columns) + "\n"
+        text = (self._rearranged if self.formats else self._in_order)(segments, cells, end)
         try:
             encoded("" if text.isascii() else text)
         except RecordError as error:
             raise self.writer.error(level, error.message, error.hint) from None
-        return self.add_records(text, len(rows[0][0]))
+        return self.add_records(text, len(segments))
 
-    def _lines(self, segments: Unsplit, before: Row, between: Row, after: Row) -> str:
+    def _rearranged(self, segments: Unsplit, cells: list[str], end: str) -> str:
+        separator, formats = segments.separator, self.formats
+        pairs = zip(segments.text.split(segments.terminator), map(len, segments.outlines), strict=True)
+        lines = [formats[length](*cells, *segment.split(separator)) for segment, length in pairs]
+        for index, values in self._quoted(segments).items():
+            lines[index] = formats[len(values) - 1](*cells, *values)
+        return end.join(lines) + end
+
+    def _in_order(self, segments: Unsplit, cells: list[str], end: str) -> str:
         delimiter = self.writer.delimiter
-        start, middle = ("".join([self._cell(value) + delimiter for value in part]) for part in (before, between))
-        end = "".join([delimiter + self._cell(value) for value in after]) + delimiter * len(self.columns) + "\n"
+        start = delimiter.join([*cells[: self.tag_slot], ""])
+        after_tag = delimiter.join(["", *cells[self.tag_slot + 1 : self.run_slot], ""])
+        end = delimiter.join(["", *cells[self.run_slot + 1 :]]) + end
         pieces = [end + start] * (3 * len(segments))
-        pieces[0::3] = self._bodies(segments, delimiter + middle)
-        pieces[1::3] = [self.padding[len(outline)] for outline in segments.outlines]
+        pieces[0::3] = self._bodies(segments, after_tag)
+        pieces[1::3] = [self.paddings[len(outline)] for outline in segments.outlines]
         pieces[0], pieces[-1] = start + pieces[0], end
         return "".join(pieces)
-
-    def _cell(self, value: Any) -> str:
-        return self.writer.quoted(cell_text(value))
 
     def _bodies(self, segments: Unsplit, after_tag: str) -> list[str]:
         text, separator, terminator = segments.text, segments.separator, segments.terminator
         delimiter = self.writer.delimiter
         if delimiter == terminator:
-            return [self._quoted(segment, separator, after_tag) for segment in text.split(terminator)]
-        specials = [mark for mark in f'{delimiter}"\r\n' if mark not in (separator, terminator) and mark in text]
-        lines = text.replace(separator, delimiter).split(terminator)
+            lines = [segment.replace(separator, delimiter) for segment in text.split(terminator)]
+        else:
+            lines = text.replace(separator, delimiter).split(terminator)
         bodies = list(map(str.replace, lines, repeat(delimiter), repeat(after_tag), repeat(1)))
-        originals = text.split(terminator) if specials else []
-        for index in {index for mark in specials for index, segment in enumerate(originals) if mark in segment}:
-            bodies[index] = self._quoted(originals[index], separator, after_tag)
+        for index, (tag, *values) in self._quoted(segments).items():
+            bodies[index] = tag + after_tag + delimiter.join(values)
         return bodies
 
-    def _quoted(self, segment: str, separator: str, after_tag: str) -> str:
-        tag, *values = map(self.writer.quoted, segment.split(separator))
-        return tag + after_tag + self.writer.delimiter.join(values)
+    def _quoted(self, segments: Unsplit) -> dict[int, list[str]]:
+        """The cells of each segment in which some need quotes."""
+        text, separator, terminator = segments.text, segments.separator, segments.terminator
+        marks = [
+            mark for mark in f'{self.writer.delimiter}"\r\n' if mark not in (separator, terminator) and mark in text
+        ]
+        originals = text.split(terminator) if marks else []
+        indexes = {index for mark in marks for index, segment in enumerate(originals) if mark in segment}
+        return {index: list(map(self.writer.quoted, originals[index].split(separator))) for index in indexes}

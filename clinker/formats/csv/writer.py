@@ -14,6 +14,7 @@ from msgspec import Meta
 from clinker.diagnostics import Report
 from clinker.documents import Row
 from clinker.formats.csv.cells import CellRules, escape_formula
+from clinker.formats.csv.runs import line_formats, paddings
 from clinker.formats.csv.stencil import StencilEncoder
 from clinker.formats.flat_writer import FlatEncoder, FlatWriter, RecordEncoder
 from clinker.formats.framing import Sections
@@ -97,11 +98,11 @@ class _CsvEncoder(RecordEncoder):
         self.slots: list[tuple[str, Type | None]] = list(writer.layout.columns)
         for slot in writer.layout.as_text:
             self.slots[slot] = self.slots[slot][0], Type.STRING
-        self.run_width = 0
-        if writer.layout.run:
-            start, self.run_width = writer.layout.run
-            self.slots[start : start + self.run_width] = [("", None)]
-        self.padding = [writer.delimiter * (self.run_width - max(length, 1)) for length in range(self.run_width + 1)]
+        self.run = writer.layout.run
+        if self.run:
+            self.slots = self.run.by_slot(self.slots, ("", None))
+            self.paddings = paddings(self.run, writer.delimiter)
+            self.formats = None if self.run.is_in_order else line_formats(writer.layout, writer.delimiter)
         # Rows of nothing but text can be joined as they are, until a null shows that this is not such a stream.
         is_text = all(kinds and kinds.present == Type.STRING for _, kinds in self.slots)
         self.joins_rows = is_text and len(self.slots) > 1 and writer.takes_text and not writer.layout.extras
@@ -130,11 +131,8 @@ class _CsvEncoder(RecordEncoder):
         cells = [self._texts(name, kinds, column) for (name, kinds), column in zip(slots, columns, strict=False)]
         self.extra_columns = names
         width = len(writer.layout.columns) + len(names)
-        if width > 1 and not (self.run_width and writer.settings.escape_formulas):
-            joined = [
-                self._join_run(texts) if kinds is None else texts
-                for (_, kinds), texts in zip(slots, cells, strict=True)
-            ]
+        if width > 1 and not (self.run and writer.settings.escape_formulas):
+            joined = self._with_run_joined(cells)
             # Slices put every cell in its place with no step for each row.
             step = 2 * len(joined)
             pieces = [*[delimiter] * (step - 1), "\n"] * len(rows)
@@ -160,20 +158,28 @@ class _CsvEncoder(RecordEncoder):
             kinds = Type.STRING | Type.NULL
         return [rules.text(name, value) for value in column] if rules.apply_to(kinds) else cell_texts(column, kinds)
 
-    def _join_run(self, runs: Sequence[list[str]]) -> list[str]:
-        join, padding = self.writer.delimiter.join, self.padding
-        return [join(run) + padding[len(run)] for run in runs]
+    def _with_run_joined(self, cells: list[Sequence[Any]]) -> list[Sequence[str]]:
+        """Texts that only need delimiters between them, from the cells of each slot."""
+        if not self.run:
+            return cells
+        slot, fixed = self.run.slot, len(self.slots)
+        if formats := self.formats:
+            rows = zip(zip(*cells[:fixed], strict=True), cells[slot], strict=True)
+            return [[formats[len(run)](*row, *run) for row, run in rows], *cells[fixed:]]
+        join, padding = self.writer.delimiter.join, self.paddings
+        return [*cells[:slot], [join(run) + padding[len(run)] for run in cells[slot]], *cells[slot + 1 :]]
 
     def _quoted_lines(self, slots: list[tuple[str, Type | None]], cells: list[Sequence[Any]]) -> str:
         writer = self.writer
-        columns: list[Iterable[str]] = []
+        columns: list[Sequence[Any]] = []
         for (_, kinds), texts in zip(slots, cells, strict=True):
             if kinds is None:
-                columns.append(self._join_run(list(map(self._quoted_run, texts))))
+                columns.append(list(map(self._quoted_run, texts)))
             else:
                 together = "".join(texts)
-                columns.append(texts if writer.quoted(together) is together else map(writer.quoted, texts))
-        return "".join([(line or '""') + "\n" for line in map(writer.delimiter.join, zip(*columns, strict=True))])
+                columns.append(texts if writer.quoted(together) is together else list(map(writer.quoted, texts)))
+        lines = map(writer.delimiter.join, zip(*self._with_run_joined(columns), strict=True))
+        return "".join([(line or '""') + "\n" for line in lines])
 
     def _quoted_run(self, run: list[str]) -> list[str]:
         writer, together = self.writer, "".join(run)

@@ -95,7 +95,9 @@ class SegmentReader(Reader):
         else:
             overflow = f"(reader.overflow(row) if len(row) > {self.width + 1} else None)"
             run = (self.names, f"row[1:{self.width + 1}]")
-            table = Table(generated, overflow, f"{self.letter}[0-9]+", wire=wire, tag="seg_id", run=run)
+            table = Table(
+                generated, overflow, f"{self.letter}[0-9]+", wire=wire, tag="seg_id", run=run, gives_unsplit=True
+            )
         self.tables[BODY] = table
 
     def overflow(self, row: Row) -> dict[str, str]:

@@ -28,9 +28,9 @@ class SegmentColumns:
         self._run_slot: int | None = None
         self._run_names: list[str] = []
         if layout.run:
-            start, width = layout.run
-            self._run_slot, self._run_names = start, names[start : start + width]
-            names[start : start + width] = ["$run"]
+            self._run_slot = layout.run.slot
+            self._run_names = ["$unused" if column is None else names[column] for column in layout.run.columns]
+            names = layout.run.by_slot(names, "$run")
         self._names = names
         self._named_slots = [names.index(name) if name in names else None for name in named]
         self._extras_slot = len(names) if layout.extras else None

@@ -72,7 +72,7 @@ class Hl7Dialect(Dialect):
     def serve(self, needs: Needs, width: int) -> Self:
         if needs.wire and self.notation.delimiters != USUAL.delimiters:
             self.splits_plainly = False  # A writer takes a row without `wire` to have the usual delimiters.
-        return super().serve(structs.replace(needs, unsplit=False), width)
+        return super().serve(needs, width)
 
     def wants(self, tag: str) -> bool:
         return self._tags is None or tag in self._tags

@@ -35,6 +35,7 @@ class Hl7Reader(SegmentReader):
         super().__init__(settings, report, settings.options.max_fields)
         self.splits = Splits(self.options.split_fields, self.width, report)
         self.bind_schema(report, wire="(None if type(row) is list else row.wire)")
+        self.tables[BODY].gives_unsplit = False  # An MSH is not split like the other segments.
         if self.splits.columns:
             self.tables[BODY].run, self.tables[BODY].selects_exactly = None, False
         self.declare_sections("FHS", report)

@@ -8,7 +8,7 @@ from clinker.cxl.program import Program
 from clinker.diagnostics import did_you_mean
 from clinker.formats.flat_writer import FlatWriter
 from clinker.formats.registry import writer_class
-from clinker.formats.writing import Arriving, Layout, Writer
+from clinker.formats.writing import Arriving, Layout, Run, Writer
 from clinker.plan.graph import Graph, Op, Stream
 from clinker.plan.model import Encode, Order, Output, Sort
 from clinker.plan.nodes.aggregate import outer_levels
@@ -20,6 +20,8 @@ from clinker.storage.publishing import STANDARD_OUTPUT
 from clinker.values import Type
 
 _OPTIONAL_KEYS = {"escape_formulas": False, "join_values": []}
+# Fewer elements than this are cheaper one by one than picked from their list.
+_SHORTEST_PARTIAL_RUN = 6
 
 
 def lower_output(graph: Graph, node: OutputNode, inputs: list[Stream]) -> dict[str, Stream]:
@@ -118,14 +120,14 @@ def _sort_key(graph: Graph, node: OutputNode, stream: Stream, program: Program, 
 
 
 def _with_run(stream: Stream, columns: list[Code], layout: Layout) -> list[Code]:
-    """Where all of a segment's elements are written as they came, pass the list that the reader split."""
+    """Where many of a segment's elements are written as they came, pass the list that the reader split."""
     if stream.run:
-        wanted, run = stream.run
+        elements, whole = stream.run
         given = [column.text for column in columns]
-        start = given.index(wanted[0]) if wanted[0] in given else 0
-        if given[start : start + len(wanted)] == wanted:
-            layout.run = start, len(wanted)
-            return [*columns[:start], run, *columns[start + len(wanted) :]]
+        shown_by = [given.index(element) if element in given else None for element in elements]
+        if len(elements) - shown_by.count(None) >= min(len(elements), _SHORTEST_PARTIAL_RUN):
+            layout.run = Run(shown_by)
+            return layout.run.by_slot(columns, whole)
     return columns
 
 
