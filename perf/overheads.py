@@ -3,14 +3,15 @@
 
     overheads.py [JOB ...] [--scale X]
 
-The share is the coordinator's CPU time over the workers', both net of a run on a tiny archive. Amdahl's law turns it
+The share is the coordinator's CPU time over the workers', both net of a run on a tiny archive. The two runs share a
+process that has already done its imports, whose time varies by more than the whole share. Amdahl's law turns the share
 into the speed-up that it would allow on more cores, which is a projection and not a measurement.
 """
 
 import argparse
 import json
-import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -20,10 +21,20 @@ from compare import HERE, archive
 from measuring import CLINKER
 
 RUN = """
-import json, resource, clinker
-clinker.run("job.yaml", workers=2)
-usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-print(json.dumps([usage.ru_utime + usage.ru_stime for usage in usages]))
+import json, os, resource, sys, clinker
+
+def used():
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return [usage.ru_utime + usage.ru_stime for usage in usages]
+
+def cost(root, shard_bytes):
+    os.environ["CLINKER_SHARD_BYTES"], before = shard_bytes, used()
+    clinker.run(f"{root}/job.yaml", workers=2)
+    return [now - then for now, then in zip(used(), before)]
+
+tiny, whole = sys.argv[1:]
+cost(tiny, "1")
+print(json.dumps([full - empty for empty, full in zip(cost(tiny, "1"), cost(whole, ""))]))
 """
 
 
@@ -33,14 +44,11 @@ def prepared(job: str, scale: float) -> Path:
     return root
 
 
-def cpu_seconds(job: str, scale: float, rounds: int) -> list[float]:
-    """The least of some rounds, for the coordinator and for the workers."""
-    root, environment = prepared(job, scale), os.environ | {"CLINKER_SHARD_BYTES": "" if scale else "1"}
-    runs = []
-    for _ in range(rounds):
-        (root / "out.csv").unlink(missing_ok=True)
-        runs.append(json.loads(subprocess.check_output([sys.executable, "-c", RUN], cwd=root, env=environment)))
-    return [min(times) for times in zip(*runs, strict=True)]
+def coordinator_share(job: str, scale: float) -> float:
+    tiny, whole = prepared(job, 0), prepared(job, scale)
+    (whole / "out.csv").unlink(missing_ok=True)
+    coordinator, workers = json.loads(subprocess.check_output([sys.executable, "-c", RUN, tiny, whole]))
+    return coordinator / workers
 
 
 def best_seconds(command: list[str], cwd: Path) -> float:
@@ -58,8 +66,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=2)
     args = parser.parse_args()
     for job in args.jobs:
-        whole, empty = cpu_seconds(job, args.scale, 2), cpu_seconds(job, 0, 3)
-        share = max(0, whole[0] - empty[0]) / (whole[1] - empty[1])
+        share = statistics.median(coordinator_share(job, args.scale) for _ in range(5))
         projections = (f"{workers} workers {(1 + share) / (share + 1 / workers):.1f}x" for workers in (8, 32))
         print(f"{job:16} coordinator {share:.1%}", *projections, sep="   ", flush=True)
     root = prepared("x12-claims", 0)
