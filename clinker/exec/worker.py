@@ -20,6 +20,8 @@ from clinker.exec.operators.registry import build_operators
 from clinker.exec.tasks import Job, Link, Outcome, Task
 from clinker.plan.model import GENERATED_FILE, Read
 
+_LARGE_BLOCK = 4 << 20
+
 
 class Worker:
     def __init__(self, job: Job, arbitrator: Arbitrator | None = None) -> None:
@@ -132,5 +134,7 @@ def tune_process() -> None:
     # Rows never form cycles, so the collector need hardly ever look at them.
     gc.freeze()
     gc.set_threshold(200_000, 100, 1000)
+    # Once glibc has seen a block this large freed, it keeps smaller ones, and each chunk no longer needs new pages.
+    bytes(_LARGE_BLOCK)
     # The readers bound the digits that they take; past Python's own limit, ijson would crash the process.
     sys.set_int_max_str_digits(0)
