@@ -106,6 +106,9 @@ class Feed:
 
     def push_series(self, series: Series) -> None:
         cast(SeriesReceiver, self.downstream).push_series(series)
+        self._count_series(series)
+
+    def _count_series(self, series: Series) -> None:
         self.documents += series.documents
         self.records += series.records
 
@@ -236,8 +239,7 @@ class CondemningFeed(Feed):
             series.send_each(self)
         else:
             self._guarded(cast(SeriesReceiver, self.downstream).push_series, series)
-            self.documents += series.documents
-            self.records += series.records
+            self._count_series(series)
 
     def _count(self, place: Place) -> None:
         self.documents += 1

@@ -60,7 +60,7 @@ class Ledger:
         if status.worker not in ("", self.arbitrator.name):
             self.workers[status.worker] = status
             self.arbitrator.check_cap(sum(each.on_disk for each in self.workers.values()))
-        if status.bytes_read:
+        if status.bytes_read and self.on_progress:
             self.under_way[task.number] = min(status.bytes_read, sum(piece.size for piece in task.pieces))
         self.pulse()
 

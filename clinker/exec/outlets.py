@@ -15,7 +15,8 @@ from clinker.formats.flat_writer import FlatWriter
 from clinker.formats.writing import Assembler
 from clinker.plan.model import Output
 from clinker.plan.paths import file_values
-from clinker.storage.publishing import Destination, Room, StagedFile, Staging
+from clinker.storage.publishing import Staging
+from clinker.storage.staged import Destination, Room, StagedFile
 
 # Which of an output's files a fragment belongs to: source, file number, file name, document ordinal and `split` part.
 Target = tuple[str, int, str, int, int]

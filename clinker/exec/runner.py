@@ -33,7 +33,8 @@ from clinker.plan.variables import resolve_vars
 from clinker.storage.finding import FileMatcher, find_files
 from clinker.storage.globs import has_magic
 from clinker.storage.opening import InputFile
-from clinker.storage.publishing import Destination, Staging
+from clinker.storage.publishing import Staging
+from clinker.storage.staged import Destination
 
 if TYPE_CHECKING:
     from clinker.exec.pools.dask_cluster import Cluster

@@ -18,7 +18,7 @@ from clinker.exec.runner import Run, RunOptions, running
 from clinker.formats.reading import BATCH_ROWS
 from clinker.formats.writing import Fragments, Layout, Writer
 from clinker.plan.model import Plan
-from clinker.storage.publishing import StagedFile
+from clinker.storage.staged import StagedFile
 
 
 class RecordWriter(Writer):

@@ -11,97 +11,21 @@ import shutil
 import stat
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, nullcontext, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO, Self
-
-from msgspec import Struct
+from typing import Self
 
 from clinker.diagnostics import ConfigError
 from clinker.storage import remote, uploading
+from clinker.storage.staged import Destination, StagedFile, for_each
 
 STANDARD_OUTPUT = "-"
 STAGING_FOLDER = re.compile(r"\.clinker-[0-9a-f]{16}")
 # What `{timestamp}`, `{execution_id}` and the default `{batch_id}` put in a path.
 _RUN_VALUE = re.compile(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-# Syncing or removing a file waits for the disk's journal, which takes many at once as fast as one.
-_DISK_THREADS = 16
-_FILES_BETWEEN_CHECKS = 256
-
-
-class Destination(Struct, frozen=True):
-    """Where the files of one output go."""
-
-    # As the pipeline gives it. All its files lie in or below this.
-    folder: str
-    if_exists: str = "overwrite"
-    suffix_width: int = 0
-    storage_options: dict[str, Any] = {}
-
-
-class Room(Struct):
-    """A stretch of a staged file that another process is to fill. `StagedFile.write` says where it is."""
-
-    size: int
-    path: str = ""
-    offset: int = 0
-
-    def __len__(self) -> int:
-        return self.size
-
-    def fill(self, data: bytes) -> None:
-        with open(self.path, "r+b") as file:
-            file.seek(self.offset)
-            file.write(data)
-
-
-class StagedFile:
-    """A file under construction. It holds a descriptor only between a `write` and `rest`."""
-
-    def __init__(self, name: str, destination: Destination, path: Path) -> None:
-        self.name, self.destination, self.path = name, destination, path
-        self.size = 0
-        self.is_prepared = False
-        self._file: BinaryIO | None = path.open("xb")
-
-    def write(self, data: bytes | Room) -> None:
-        if isinstance(data, Room):
-            data.path, data.offset = str(self.path), self.size
-            return self.resize(self.size + data.size)
-        self._file = self._file or self.path.open("ab")
-        self._file.write(data)
-        self.size += len(data)
-        return None
-
-    def rest(self) -> None:
-        file, self._file = self._file, None
-        if file:
-            file.close()
-
-    def read(self, start: int, end: int) -> bytes:
-        self.rest()
-        with self.path.open("rb") as file:
-            file.seek(start)
-            return file.read(end - start)
-
-    def resize(self, size: int) -> None:
-        self.rest()
-        os.truncate(self.path, size)
-        self.size = size
-
-    def sync(self) -> None:
-        self.rest()
-        with self.path.open("rb") as file:
-            os.fsync(file.fileno())
-
-    def remove(self) -> None:
-        with suppress(OSError):
-            self.rest()
-        with suppress(OSError):
-            self.path.unlink()
+_STREAMS = (stat.S_IFIFO, stat.S_IFCHR, stat.S_IFSOCK)
 
 
 class Staging:
@@ -124,7 +48,7 @@ class Staging:
 
     def __exit__(self, *_: object) -> None:
         with self._exits:
-            _for_each(StagedFile.remove, list(self._files))
+            for_each(StagedFile.remove, list(self._files))
 
     def locate(self, name: str) -> Path:
         return Path(os.path.realpath(self.base / name))
@@ -168,7 +92,7 @@ class Staging:
     def prepare(self, files: list[StagedFile], check: Callable[[], object] = bool) -> None:
         """Do the slow part of publishing, which changes no output yet. `check` may raise to stop it."""
         files = [file for file in files if not file.is_prepared]
-        _for_each(StagedFile.sync, [file for file in files if self._is_regular(file.name)], check)
+        for_each(StagedFile.sync, [file for file in files if self._is_regular(file.name)], check)
         for file in files:
             if remote.is_url(file.name):
                 check()
@@ -293,26 +217,6 @@ class Staging:
             if folder.exists():  # Another run may have removed it before we held the lock.
                 self._folders[parent] = folder
         return self._folders[parent]
-
-
-_STREAMS = (stat.S_IFIFO, stat.S_IFCHR, stat.S_IFSOCK)
-
-
-def _for_each(
-    action: Callable[[StagedFile], None], files: list[StagedFile], check: Callable[[], object] = bool
-) -> None:
-    # Once the interpreter has begun to exit, it starts no more threads.
-    if len(files) <= _DISK_THREADS or not threading.main_thread().is_alive():
-        for file in files:
-            action(file)
-            check()
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(_DISK_THREADS) as threads:
-        for start in range(0, len(files), _FILES_BETWEEN_CHECKS):
-            list(threads.map(action, files[start : start + _FILES_BETWEEN_CHECKS]))
-            check()
 
 
 def split_extension(name: str) -> tuple[str, str]:

@@ -18,7 +18,8 @@ from clinker.diagnostics import ConfigError, DataError, Report, ResourceError
 from clinker.storage import remote
 from clinker.storage.finding import FileMatcher, find_files
 from clinker.storage.opening import ignore_reads, open_input
-from clinker.storage.publishing import Destination, Staging
+from clinker.storage.publishing import Staging
+from clinker.storage.staged import Destination
 
 SECRET = "not-a-real-secret"
 

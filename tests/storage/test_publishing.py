@@ -5,7 +5,8 @@ import pytest
 from support import write_files
 
 from clinker.diagnostics import ConfigError
-from clinker.storage.publishing import Destination, Staging
+from clinker.storage.publishing import Staging
+from clinker.storage.staged import Destination
 
 
 def staged(staging, name, data=b"new", **keys):
