@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure what does not scale: the coordinator's share of the CPU, and start-up.
 
-    overheads.py [JOB ...] [--scale X]
+    overheads.py [JOB ...] [--scale X] [--workers N]
 
 The share is the coordinator's CPU time over the workers', both net of a run on a tiny archive. The two runs share a
 process that has already done its imports, whose time varies by more than the whole share. Amdahl's law turns the share
@@ -29,10 +29,10 @@ def used():
 
 def cost(root, shard_bytes):
     os.environ["CLINKER_SHARD_BYTES"], before = shard_bytes, used()
-    clinker.run(f"{root}/job.yaml", workers=2)
+    clinker.run(f"{root}/job.yaml", workers=int(workers))
     return [now - then for now, then in zip(used(), before)]
 
-tiny, whole = sys.argv[1:]
+tiny, whole, workers = sys.argv[1:]
 cost(tiny, "1")
 print(json.dumps([full - empty for empty, full in zip(cost(tiny, "1"), cost(whole, ""))]))
 """
@@ -44,11 +44,11 @@ def prepared(job: str, scale: float) -> Path:
     return root
 
 
-def coordinator_share(job: str, scale: float) -> float:
+def coordinator_share(job: str, scale: float, workers: int) -> float:
     tiny, whole = prepared(job, 0), prepared(job, scale)
     (whole / "out.csv").unlink(missing_ok=True)
-    coordinator, workers = json.loads(subprocess.check_output([sys.executable, "-c", RUN, tiny, whole]))
-    return coordinator / workers
+    own, theirs = json.loads(subprocess.check_output([sys.executable, "-c", RUN, tiny, whole, str(workers)]))
+    return own / theirs
 
 
 def best_seconds(command: list[str], cwd: Path) -> float:
@@ -64,9 +64,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("jobs", nargs="*", default=["x12-claims", "x12-consolidate", "x12-flatten"])
     parser.add_argument("--scale", type=float, default=2)
+    parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()
     for job in args.jobs:
-        share = statistics.median(coordinator_share(job, args.scale) for _ in range(5))
+        share = statistics.median(coordinator_share(job, args.scale, args.workers) for _ in range(5))
         projections = (f"{workers} workers {(1 + share) / (share + 1 / workers):.1f}x" for workers in (8, 32))
         print(f"{job:16} coordinator {share:.1%}", *projections, sep="   ", flush=True)
     root = prepared("x12-claims", 0)

@@ -165,6 +165,11 @@ class Attempt:
             return [outlet.reserve(note, size) for note, size in fragments]
         return None
 
+    def tasks_before(self, channel: int, part: Part) -> int:
+        delivery = self.coordinator.delivery
+        has_room = isinstance(delivery.outlets[channel], FileOutlet) and delivery.takes_now(channel, part[0])
+        return self.task.number - self.coordinator.head if has_room and not self._parked else 0
+
     def _streams(self, channel: int, part: Part) -> bool:
         """The oldest task appends straight to the staged files, which are cut back if it has to be redone."""
         coordinator = self.coordinator

@@ -14,6 +14,9 @@ class Assignment(Link, Protocol):
     def reserve(self, channel: int, part: Part, fragments: list[tuple[Any, int]]) -> list[Room] | None:
         """Room in an output's staged file for fragments of these notes and sizes; None if they must be sent."""
 
+    def tasks_before(self, channel: int, part: Part) -> int:
+        """How many older tasks must end before `reserve` gives room; 0 if waiting for them would change nothing."""
+
     def done(self, outcome: Outcome) -> None: ...
 
     def died(self, how: str) -> None:

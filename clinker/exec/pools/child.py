@@ -23,12 +23,12 @@ class _PipeLink:
     """Each message is the name of one of `Assignment`'s methods, and its arguments.
 
     Copying output is most of what the coordinator does. So a task holds its fragments back, and if it is the oldest
-    by the time it ends, as it mostly is, it is given room in the staged file and writes them there itself.
+    when it ends, or soon after, it is given room in the staged file and writes them there itself.
     """
 
     def __init__(self, queue: Queue, worker: Worker) -> None:
         self.queue = queue
-        outputs = worker.job.plan.outputs.values()
+        outputs = [output for output in worker.job.plan.outputs.values() if output.writer.rewindable]
         self.held: dict[int, list[Frame]] = {output.channel: [] for output in outputs if output.is_one_file}
         self.size, self.most = 0, min(_MOST_HELD, worker.arbitrator.budget // 4)
 

@@ -5,9 +5,11 @@ writes to a queue that all share would hang the others. The coordinator writes o
 read, so the two never block on each other.
 """
 
+import math
 import pickle
 import select
 import signal
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +20,20 @@ from clinker.exec.pools.base import Assignment
 from clinker.exec.pools.child import serve
 from clinker.exec.pools.queues import Queue
 from clinker.exec.pools.spawning import WorkerProcess
-from clinker.exec.tasks import Frame, Job
+from clinker.exec.tasks import Frame, Job, Part
+
+# About what it costs the coordinator to receive a byte of output and write it.
+_SECONDS_A_BYTE = 2e-9
+
+
+@dataclass
+class _Request:
+    """For room in an output. Waiting for its turn holds up one worker; a busy coordinator holds up all the others."""
+
+    channel: int
+    part: Part
+    fragments: list[tuple[Any, int]]
+    deadline: float = 0
 
 
 @dataclass(eq=False)
@@ -28,6 +43,7 @@ class _Child:
     assignment: Assignment | None = None
     # It has not yet asked for the job, so it may not be reading.
     is_starting: bool = True
+    request: _Request | None = None
 
 
 class ProcessPool:
@@ -63,6 +79,8 @@ class ProcessPool:
             child.queue.send(message, data)
 
     def wait(self, seconds: float) -> None:
+        for child in self.children:
+            seconds = min(seconds, self._grant_room(child))
         ready = dict(self._queues.poll(seconds * 1000))
         for child in [child for child in self.children if child.queue.fileno() in ready]:
             try:
@@ -81,11 +99,27 @@ class ProcessPool:
         elif name == "send":
             channel, part, note = arguments
             assignment.send(Frame(channel, part, data, note))
-        elif name in ("fetch", "reserve"):
-            self._send(child, getattr(assignment, name)(*arguments))
+        elif name == "fetch":
+            self._send(child, assignment.fetch(*arguments))
+        elif name == "reserve":
+            request = child.request = _Request(*arguments)
+            patience = sum(size for _, size in request.fragments) * _SECONDS_A_BYTE * (self.size - 1)
+            request.deadline = time.monotonic() + patience
         else:
             child.assignment = None if name == "done" else assignment
             getattr(assignment, name)(*arguments)
+
+    def _grant_room(self, child: _Child) -> float:
+        """Answer a request, unless its turn may come in time. Returns how long it can still wait."""
+        request, assignment = child.request, child.assignment
+        if not (request and assignment):
+            return math.inf
+        left = request.deadline - time.monotonic()
+        if left > 0 and 0 < assignment.tasks_before(request.channel, request.part) < self.size:
+            return left
+        child.request = None
+        self._send(child, assignment.reserve(request.channel, request.part, request.fragments))
+        return math.inf
 
     def _bury(self, child: _Child) -> None:
         code = self._end(child)
