@@ -24,6 +24,8 @@ from clinker.exec.tasks import Frame, Job, Part
 
 # About what it costs the coordinator to receive a byte of output and write it.
 _SECONDS_A_BYTE = 2e-9
+# A turn rarely comes sooner, and waking up for nothing has a cost too.
+_SHORTEST_WAIT = 0.005
 
 
 @dataclass
@@ -104,7 +106,8 @@ class ProcessPool:
         elif name == "reserve":
             request = child.request = _Request(*arguments)
             patience = sum(size for _, size in request.fragments) * _SECONDS_A_BYTE * (self.size - 1)
-            request.deadline = time.monotonic() + patience
+            request.deadline = time.monotonic() + patience if patience > _SHORTEST_WAIT else 0
+            self._grant_room(child)
         else:
             child.assignment = None if name == "done" else assignment
             getattr(assignment, name)(*arguments)
