@@ -10,14 +10,13 @@ clinker's start-up counts for more than it does in compare.py.
 import argparse
 import csv
 import filecmp
-import shutil
 import sys
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
 import by_hand
-from compare import HERE, archive, measure
+from compare import HERE, measure, prepared
 from measuring import CLINKER
 
 LIBRARIES = {"x12": "pyx12", "edifact": "pydifact", "hl7": "python-hl7"}
@@ -70,8 +69,7 @@ def run_with_library(job: str) -> None:
 
 def compare(job: str, scale: float) -> str:
     kind = job.split("-")[0]
-    root = archive(kind, scale)
-    shutil.copyfile(HERE / "jobs" / f"{job}.yaml", root / "job.yaml")
+    root = prepared(job, scale)
     theirs = measure([sys.executable, str(HERE / "libraries.py"), job, "--here"], root)[0]
     ours = min(measure([*CLINKER, "run", "job.yaml", "--workers", "1"], root)[0] for _ in range(2))
     if not filecmp.cmp(root / "out.csv", root / "library.csv", shallow=False):

@@ -10,14 +10,13 @@ into the speed-up that it would allow on more cores, which is a projection and n
 
 import argparse
 import json
-import shutil
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from compare import HERE, archive
+from compare import prepared
 from measuring import CLINKER
 
 RUN = """
@@ -36,12 +35,6 @@ tiny, whole, workers = sys.argv[1:]
 cost(tiny, "1")
 print(json.dumps([full - empty for empty, full in zip(cost(tiny, "1"), cost(whole, ""))]))
 """
-
-
-def prepared(job: str, scale: float) -> Path:
-    root = archive(job.split("-")[0], scale)
-    shutil.copyfile(HERE / "jobs" / f"{job}.yaml", root / "job.yaml")
-    return root
 
 
 def coordinator_share(job: str, scale: float, workers: int) -> float:
