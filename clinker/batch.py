@@ -5,7 +5,7 @@ them; it may have no rows. So one batch can hold part of a huge transaction set,
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import compress, pairwise, repeat
 from operator import sub
 from typing import Protocol
@@ -112,18 +112,43 @@ class Batch(Struct, gc=False):
 
     def play(self, operator: RowOperator, rows: list[Row] | None = None) -> None:
         """Give an operator the batch a span at a time. `rows` can stand in for the batch's own. Raises `SpanError`."""
-        rows, start = self.rows() if rows is None else rows, 0
+        own = self.rows() if rows is None else rows
+        self._play(operator, lambda envelope, start, end: operator.push(envelope, own[start:end]))
+
+    def play_columns(self, operator: "ColumnOperator") -> None:
+        """As `play`, for an operator that takes each span's rows by column."""
+
+        def push(envelope: Envelope, start: int, end: int) -> None:
+            own = self.columns if end - start == self.size else [column[start:end] for column in self.columns]
+            operator.push_columns(envelope, end - start, own)
+
+        self._play(operator, push)
+
+    def _play(self, operator: "RowOperator | ColumnOperator", push: Callable[[Envelope, int, int], None]) -> None:
+        start = 0
         for envelope, mark, end in zip(self.envelopes, self.marks, self.ends, strict=True):
             try:
                 if mark & OPENS:
                     operator.open(envelope)
                 if end > start:
-                    operator.push(envelope, rows[start:end])
+                    push(envelope, start, end)
                     start = end
                 if mark & CLOSES:
                     operator.close(envelope)
             except DataError as error:
                 raise SpanError(error, envelope) from None
+
+
+class ColumnOperator(Protocol):
+    """As a `RowOperator`."""
+
+    def open(self, envelope: Envelope) -> None: ...
+
+    def push_columns(self, envelope: Envelope, size: int, columns: list[Column]) -> None: ...
+
+    def close(self, envelope: Envelope) -> None: ...
+
+    def finish(self) -> None: ...
 
 
 class BatchOperator(Protocol):
@@ -182,6 +207,13 @@ class BatchBuilder:
         self._ends[self._spans.current(envelope)] = len(self._rows)
         if len(self._rows) >= BATCH_ROWS:
             self.flush()
+
+    def push_batch(self, batch: Batch) -> None:
+        """Take a batch without boundaries. A large one goes on as it is."""
+        if batch.size < BATCH_ROWS // 8:
+            return batch.play(self)
+        self.flush()
+        return self.downstream.push(batch)
 
     def close(self, envelope: Envelope) -> None:
         self._spans.close(envelope)

@@ -5,11 +5,11 @@ they arrived in, and work them out only if something iterates them. Writers look
 shared value once, or copy checked text without parsing it. No column is ever changed.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, repeat
-from operator import itemgetter
+from operator import is_, itemgetter
 from typing import Any, NamedTuple, cast
 
 Column = Sequence[Any]
@@ -42,6 +42,10 @@ def gather(values: Column, picks: Sequence[int]) -> Column:
 def deal(values: Iterable[Any], keys: Iterable[Hashable], groups: defaultdict[Any, list[Any]]) -> None:
     """Append each value to the group of its key, with no Python step for each."""
     deque(map(list.append, map(groups.__getitem__, keys), values), maxlen=0)
+
+
+def columns_of(rows: Iterable[Sequence[Any]]) -> list[Column]:
+    return list(zip(*rows, strict=True))
 
 
 def all_but(indexes: list[int], size: int) -> Sequence[int]:
@@ -94,6 +98,17 @@ class Shared(Lazy):
 
     def compute(self) -> Column:
         return gather(self.source, self.picks)
+
+
+def constant(value: Any, size: int) -> Shared:
+    return Shared([value], Runs([size]))
+
+
+def is_constant(column: Column) -> bool:
+    """Whether all of a column's values are plainly the same. It may say no although they are."""
+    if isinstance(column, Lazy):
+        return type(column) is Shared and len(column.source) == 1
+    return bool(column) and column[0] is column[-1] and all(map(is_, column, repeat(column[0])))
 
 
 class TextRows(Lazy):
@@ -253,6 +268,20 @@ class Verbatim(Text):
         return self.texts()
 
 
+def whole_rows(columns: list[Column]) -> dict[int, DelimitedRows]:
+    """By their `id`: the rows of which these columns show most cells, and which are best kept as one text."""
+    shown = [column.source for column in columns if isinstance(column, Text) and column.slot is not None]
+    counts = Counter(map(id, shown))
+    return {
+        key: rows
+        for key, rows in dict(zip(map(id, shown), shown, strict=True)).items()
+        if type(rows) is DelimitedRows
+        and rows.is_even
+        and 2 * counts[key] > rows.width
+        and rows.text.count(rows.delimiters.terminator) == rows.size
+    }
+
+
 class Taker:
     """Takes the same rows from any number of columns. What the columns shared before, they still share."""
 
@@ -268,6 +297,8 @@ class Taker:
 
     def _take(self, column: Column) -> Column:
         match column:
+            case Shared() if len(column.source) == 1:
+                return constant(column.source[0], len(self.indexes))
             case Shared():
                 return Shared(column.source, self.take(column.picks))
             case Text():

@@ -1,6 +1,6 @@
 """Documents and their envelopes: what a stream carries beside its rows.
 
-A stream is a sequence of whole documents. Each one opens, holds batches of rows and inner envelopes (groups and sets),
+A stream is a sequence of documents. Each one opens, holds batches of rows and inner envelopes (groups and sets),
 and closes. Envelopes are plain data and cross processes, so never compare two by identity.
 """
 
@@ -44,6 +44,10 @@ class Location(Struct, gc=False):
     # A reader keeps these up to date; they are final when the document closes or is found faulty.
     records: int = 0
     end: int | None = None
+    # For a document that is divided among tasks: whether an earlier task began it, and whether a later one ends it.
+    # Each part opens and closes its envelopes as a whole document does.
+    is_resumed: bool = False
+    is_unfinished: bool = False
 
     @property
     def identity(self) -> tuple[str, int, int]:

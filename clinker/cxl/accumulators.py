@@ -6,13 +6,17 @@ The result never depends on how the values were divided. `avg` and `weighted_avg
 
 import decimal
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, compress
+from operator import itemgetter
+from types import NoneType
 from typing import Any
 
 from msgspec import Struct
 
+from clinker.columns import constant, deal, is_constant
 from clinker.cxl.arithmetic import EXACT, operate
 from clinker.diagnostics import RecordError
 from clinker.values import Type, kind_of
@@ -24,7 +28,26 @@ _WIDE = decimal.Context(prec=10_000, traps=[decimal.Inexact])
 class Accumulator(Struct, frozen=True):
     fold: Callable[[Sequence[Any]], Any]
     merge: Callable[[Sequence[Any]], Any]
-    result: Callable[[Any], Any] = lambda state: state
+    # None if the state is the value.
+    result: Callable[[Any], Any] | None = None
+    # From some values, the state of each alone. For most accumulators a value is its own state.
+    singly: Callable[[Sequence[Any]], Sequence[Any]] = lambda values: values
+    # From the classes of some states: a builtin that merges them as `merge` would, if there is one.
+    builtin: Callable[[set[type]], Callable[[Any], Any] | None] = lambda _: None
+
+    def merge_groups(self, states: Sequence[Any], groups: Sequence[int], firsts: Sequence[int]) -> list[Any]:
+        """One state for each group. `groups` has the group of each state, and `firsts` each group once, in order."""
+        if is_constant(states) and self.merge is sum:
+            counts = Counter(groups).values()
+            return list(counts) if states[0] == 1 else [count * states[0] for count in counts]
+        classes, members = set(map(type, states)), defaultdict[int, list[Any]](list)
+        if has_nulls := NoneType in classes:  # The state of no values.
+            present = [state is not None for state in states]
+            states, groups = list(compress(states, present)), list(compress(groups, present))
+        deal(states, groups, members)
+        with decimal.localcontext(_WIDE):
+            merged = list(map(self.builtin(classes - {NoneType}) or self.merge, members.values()))
+        return list(map(dict(zip(members, merged, strict=True)).get, firsts)) if has_nulls else merged
 
 
 def _present(values: Sequence[Any]) -> list[Any]:
@@ -90,7 +113,10 @@ def _extreme(pick: Callable[..., Any]) -> Accumulator:
             raise RecordError(f"type mismatch: `{pick.__name__}` cannot compare {str(kinds).replace(' or ', ' with ')}")
         return pick(state)
 
-    return Accumulator(fold, fold, result)
+    def builtin(classes: set[type]) -> Callable[..., Any] | None:
+        return pick if len(classes) == 1 and classes.isdisjoint((list, float)) else None
+
+    return Accumulator(fold, fold, result, builtin=builtin)
 
 
 def _first(values: Sequence[Any]) -> Any:
@@ -103,11 +129,17 @@ def quotient(total: Any, divisor: Any) -> Any:
 
 
 ACCUMULATORS = {
-    "rows": Accumulator(len, sum),
-    "count": Accumulator(lambda values: len(_present(values)), sum),
-    "sum": Accumulator(_fold_sum, _fold_sum, _sum_result),
+    "rows": Accumulator(len, sum, singly=lambda rows: constant(1, len(rows))),
+    "count": Accumulator(
+        lambda values: len(_present(values)), sum, singly=lambda values: [0 if each is None else 1 for each in values]
+    ),
+    "sum": Accumulator(
+        _fold_sum, _fold_sum, _sum_result, builtin=lambda classes: sum if classes <= {int, decimal.Decimal} else None
+    ),
     "min": _extreme(min),
     "max": _extreme(max),
-    "any": Accumulator(_first, _first),
-    "collect": Accumulator(list, lambda states: list(chain.from_iterable(states))),
+    "any": Accumulator(_first, _first, builtin=lambda _: itemgetter(0)),
+    "collect": Accumulator(
+        list, lambda states: list(chain.from_iterable(states)), singly=lambda values: [[each] for each in values]
+    ),
 }

@@ -14,7 +14,6 @@ from clinker.documents import Envelope, Row
 from clinker.exec.exchange import codec
 from clinker.exec.failures import Failure
 from clinker.exec.memory.arbitrator import Arbitrator
-from clinker.exec.memory.join_tables import HashTable
 from clinker.exec.tasks import MOST_WARNINGS, Block, Job, Link, Outcome, Partition, Status, Task
 from clinker.plan.physical import DEAD_LETTERS, GENERATED_FILE, Site
 
@@ -41,7 +40,8 @@ class TaskContext:
         self.ranks = {name: rank for rank, name in enumerate(job.plan.nodes)}
         self.outcome = Outcome()
         self.counts: Counter[str] = self.outcome.counts
-        self.tables: dict[int, HashTable] = {}
+        # By number, whatever has a `find` for the generated code to probe.
+        self.tables: dict[int, Any] = {}
         # The expected fields that no record has had yet. The generated code removes them as it meets them.
         self.unseen = set(job.plan.expected_fields)
         self.resources = ExitStack()
@@ -65,14 +65,14 @@ class TaskContext:
 
     def send(self, channel: int, data: bytes, note: Any = None, partition: Partition | None = None) -> None:
         # Send nothing after a failure, or a caller of `records` could get rows that follow the failed one.
-        if self.fatal_failure is None:
+        if self.fatal_failure is None and (channel in self.stage.writes or not self.stage.prefetches):
             self.link.send(Block(channel, partition or self.partition, data, note))
         self.tick()
 
-    def blocks(self, channel: int, *, whole: bool) -> Iterator[Block]:
-        """Fetch a channel's blocks from the coordinator: all of them, or only those of this task's partition."""
+    def blocks(self, channel: int, partition: Partition | None) -> Iterator[Block]:
+        """Fetch a channel's blocks from the coordinator: those of one partition, or all of them."""
         for index in count():
-            block = self.link.fetch(channel, None if whole else self.partition, index)
+            block = self.link.fetch(channel, partition, index)
             if block is None:
                 return
             yield block
@@ -124,13 +124,17 @@ class TaskContext:
         `spoils_document` means that dropping one row is not enough, so the run stops unless the source can reject the
         whole document.
         """
+        if self.stage.prefetches:  # The real run will meet it too.
+            return
         if self.reject_unit and not failure.is_fatal:
             self.reject_unit(failure)
         elif self.plan.keeps_going and not failure.is_fatal and not spoils_document:
             self.counts[f"{'rejected' if failure.site.takes_input else 'lost'}:{failure.site.node}"] += 1
             self.dead_letter(failure, 1)
-        elif self.fatal_failure is None or failure.order(self.ranks) < self.fatal_failure.order(self.ranks):
+        elif self.fatal_failure is None:
             self.fatal_failure = failure
+        elif not self.stage.is_sorted:
+            self.fatal_failure = min(self.fatal_failure, failure, key=lambda each: each.order(self.ranks))
 
     def dead_letter(self, failure: Failure, rows: int, copy: str = "") -> None:
         """Queue a dead letter that stands for `rows` records. `copy` is the path of the rejected input's copy."""
@@ -149,8 +153,10 @@ class TaskContext:
             self.send(DEAD_LETTERS, codec.pack_rows(letters))
 
     def stop_if_failed(self) -> None:
-        if self.fatal_failure:
-            raise DataError.of([self.fatal_failure.diagnostic()])
+        if failure := self.fatal_failure:
+            if not (self.stage.reads_source or self.stage.is_sorted):
+                self.outcome.error_order = failure.order(self.ranks)
+            raise DataError.of([failure.diagnostic()])
 
     def conclude(self) -> Outcome:
         """End the attempt: raise its failure if it has one, and otherwise complete its outcome."""

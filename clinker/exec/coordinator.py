@@ -8,17 +8,19 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from msgspec import structs
-
 from clinker.diagnostics import ResourceError, plain
 from clinker.exec.exchange.store import BlockStore, StoredBlock
+from clinker.exec.failures import comes_last
 from clinker.exec.outputs.collectors import FileCollector, Rewind
 from clinker.exec.outputs.delivery import Delivery
 from clinker.exec.outputs.tables import TableCollector
 from clinker.exec.pools.base import Pool
+from clinker.exec.ranges import RangeChain, undivided
 from clinker.exec.run_statistics import RunStatistics
-from clinker.exec.tasks import Block, InputSplit, Outcome, Partition, Status, Task
-from clinker.plan.physical import DEAD_LETTERS, Plan
+from clinker.exec.schedule import as_large_table, list_tasks
+from clinker.exec.tasks import Block, InputSplit, Job, LargeTable, Outcome, Partition, Status, Task
+from clinker.formats.bookmarks import Bookmark
+from clinker.plan.physical import DEAD_LETTERS, Stage
 from clinker.storage.staging import Room
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ _log = logging.getLogger("clinker")
 class Coordinator:
     def __init__(
         self,
-        plan: Plan,
+        job: Job,
         shards: dict[str, list[list[InputSplit]]],
         store: BlockStore,
         delivery: Delivery,
@@ -46,21 +48,22 @@ class Coordinator:
         messages: "MessageLog | None",
     ) -> None:
         self.messages = messages
-        self.plan, self.store, self.delivery, self.statistics = plan, store, delivery, statistics
-        self.tasks: list[Task] = []
-        for stage in plan.stages:
-            for shard, splits in enumerate(shards.get(stage.origin, [[]])):
-                self.tasks.append(Task(len(self.tasks), stage.number, shard, splits if stage.reads_source else []))
+        self.job, self.plan, self.store, self.delivery, self.statistics = job, job.plan, store, delivery, statistics
+        self.tasks = list_tasks(job, shards)
+        # By number, the tables whose size is known.
+        self.tables: dict[int, LargeTable | None] = {}
+        # The error that will stop the run, unless a later task of its stage has an earlier one.
+        self.failed: Outcome | None = None
         self.pending = deque(self.tasks)
         self.attempts: dict[int, TaskAttempt] = {}
         self.deaths = Counter[int]()
         # The oldest task that has not been accepted, and the first that is known to have failed.
-        self.head = 0
+        self.head = self._last_deciding = 0
         self.first_failed = len(self.tasks)
         self.stages_done: set[int] = set()
         self.bytes_ahead = 0
-        # For the file whose byte ranges are being accepted: the offset of its next document, and its documents so far.
-        self.next_start: int | None = None
+        self.chain = RangeChain(self.tasks)
+        # The documents so far of the file whose ranges are being accepted.
         self.documents = 0
         self.documents_before: dict[tuple[str, int, int], int] = {}
 
@@ -68,36 +71,66 @@ class Coordinator:
         """Run every task. It yields several times a second, and whenever a task ends, so that the caller can act."""
         while self.head < len(self.tasks):
             self._dispatch(pool)
-            pool.wait(_SECONDS_BETWEEN_STEPS if self._is_running(self.head) else 0)
+            pool.wait(_SECONDS_BETWEEN_STEPS if self._is_running(self._deciding()) else 0)
             if pool.works_meanwhile:
                 self._dispatch(pool)
-            while (attempt := self.attempts.get(self.head)) and attempt.outcome:
-                self._accept_or_redo(attempt, attempt.outcome)
-            if attempt:
+            while self._accept_or_redo():
+                pass
+            if attempt := self.attempts.get(self.head):
                 attempt.stream()
             yield
-
-    def _is_running(self, number: int) -> bool:
-        return number not in self.attempts or self.attempts[number].outcome is None
 
     def _dispatch(self, pool: Pool) -> None:
         while self.pending and pool.has_room():
             task = self.pending[0]
             stage = self.plan.stages[task.stage]
             is_held_back = self.bytes_ahead > _MOST_BYTES_AHEAD or task.number > self.first_failed
-            if not stage.after <= self.stages_done or (is_held_back and task.number != self.head):
+            if not stage.after <= self.stages_done or not self.chain.is_known(task):
+                return
+            if is_held_back and task.number > self._deciding():
                 return
             self.pending.popleft()
+            task = self.chain.started(task)
+            task.is_oldest = task.number == self.head
             if DEAD_LETTERS in stage.reads:
                 task.documents_before = self.documents_before
+            if (table := stage.prefetches) and table.number not in self.tables:
+                self.tables[table.number] = as_large_table(self.job, self.store, table)
+            task.large_tables = {number: large for number, large in self.tables.items() if large}
             attempt = self.attempts[task.number] = TaskAttempt(self, task)
-            if DEAD_LETTERS in stage.reads and not self.store.has(DEAD_LETTERS):
+            if self._is_needless(stage):
                 attempt.done(Outcome())
+            elif task.range and self.chain.is_empty(task):
+                attempt.done(Outcome(end=task.range.resumed))
             else:
                 pool.submit(attempt)
 
+    def _is_needless(self, stage: Stage) -> bool:
+        if stage.prefetches:
+            return self.tables[stage.prefetches.number] is None
+        return DEAD_LETTERS in stage.reads and not self.store.has(DEAD_LETTERS)
+
+    def _is_running(self, number: int) -> bool:
+        return number not in self.attempts or self.attempts[number].outcome is None
+
+    def _deciding(self) -> int:
+        """The task on whose result the oldest waits: itself, or the last to share a unit that may be rejected."""
+        number = max(self.head, self._last_deciding)
+        while (attempt := self.attempts.get(number)) and attempt.outcome and attempt.leaves_unit_open:
+            self.chain.stops_at(attempt.task, attempt.outcome.end)
+            number += 1
+        self._last_deciding = number
+        return number
+
+    def _redo_stale(self) -> None:
+        if self.chain.may_have_stale:
+            self.chain.may_have_stale = False
+            for attempt in [each for each in self.attempts.values() if each.outcome and self.chain.is_stale(each.task)]:
+                self.redo(attempt, self.tasks[attempt.task.number])
+
     def redo(self, attempt: "TaskAttempt", task: Task) -> None:
         """Discard an attempt's results, and queue its task again."""
+        self._last_deciding = min(self._last_deciding, task.number)
         attempt.restart()
         del self.attempts[task.number]
         self.pending.insert(sum(other.number < task.number for other in self.pending), task)
@@ -107,38 +140,54 @@ class Coordinator:
         failed = (number for number, attempt in self.attempts.items() if attempt.outcome and attempt.outcome.error)
         self.first_failed = min(failed, default=len(self.tasks))
 
-    def _accept_or_redo(self, attempt: "TaskAttempt", outcome: Outcome) -> None:
-        """Deal with the oldest task once it has ended. Raises its error, if it has one."""
-        task = attempt.task
-        split = task.splits[0] if task.splits and task.splits[0].stop is not None else None
-        if split and not split.is_exact:
-            # The worker guessed where the range's first document starts. The guess is right only if the previous range
-            # ended there. If that range read past all of this one, no document starts in this one.
-            assert split.stop is not None
-            if self.next_start is None or self.next_start >= split.stop:
-                attempt.restart()
-                outcome = Outcome(next_start=self.next_start)
-            elif outcome.start != self.next_start:
-                exact = structs.replace(split, start=self.next_start, is_exact=True)
-                return self.redo(attempt, structs.replace(task, splits=[exact]))
-        if self.messages and outcome.contents:
-            source = self.plan.sources[self.plan.stages[task.stage].origin]
-            if without_duplicates := self.messages.review(source, task, outcome):
-                return self.redo(attempt, without_duplicates)
+    def _accept_or_redo(self) -> bool:
+        """Deal with the oldest task, if its fate is known. Returns whether it was accepted. Raises its error."""
+        self._redo_stale()
+        attempt, last = self.attempts.get(self.head), self.attempts.get(self._deciding())
+        if not (attempt and (outcome := attempt.outcome) and last and last.outcome):
+            return False
+        if again := self._replacement(attempt.task, outcome, last):
+            self.redo(attempt, again)
+            return False
+        self._raise_first_error(attempt, outcome)
+        self.chain.stops_at(attempt.task, outcome.end)
+        if split := attempt.task.range:
+            self._count_range(split, attempt.task, outcome)
+        self._accept(attempt, outcome)
+        return True
+
+    def _raise_first_error(self, attempt: "TaskAttempt", outcome: Outcome) -> None:
+        """An error that belongs to no row comes at its document's end, which may be in a later task of the stage."""
         if outcome.error:
-            self.statistics.warn(outcome.warnings)
-            raise outcome.error
-        if split:
-            self._count_range(split, task, outcome)
-        return self._accept(attempt, outcome)
+            self.statistics.warn(outcome.warnings * (not self.failed))
+            if not self.failed or (outcome.error_order or ()) < (self.failed.error_order or ()):
+                self.failed = outcome
+        if self.failed and self.failed.error:
+            attempt.restart()
+            if not (comes_last(self.failed.error_order) and self._stage_goes_on(attempt.task)):
+                raise self.failed.error
+
+    def _stage_goes_on(self, task: Task) -> bool:
+        return task.number + 1 < len(self.tasks) and self.tasks[task.number + 1].stage == task.stage
+
+    def _replacement(self, task: Task, outcome: Outcome, deciding: "TaskAttempt") -> Task | None:
+        """The task to run in the oldest's place, if its results will not do."""
+        if outcome.is_early:
+            return task
+        if deciding.outcome and deciding.outcome.spoils_others:
+            self.chain.forget_after(task)
+            return undivided(task, deciding.task.splits[0])
+        if self.messages and outcome.contents:
+            return self.messages.review(self.plan.sources[self.plan.stages[task.stage].origin], task, outcome)
+        return None
 
     def _count_range(self, split: InputSplit, task: Task, outcome: Outcome) -> None:
         """Note how many documents precede a range, so that dead letters can number documents within their file."""
         self.documents = self.documents if split.start else 0
-        if outcome.start is not None:
-            self.documents_before[self.plan.stages[task.stage].origin, split.number, outcome.start] = self.documents
+        if split.resumed and not split.resumed.document:
+            origin = self.plan.stages[task.stage].origin
+            self.documents_before[origin, split.number, split.resumed.offset] = self.documents
         self.documents += outcome.counts["documents"]
-        self.next_start = outcome.next_start
 
     def _accept(self, attempt: "TaskAttempt", outcome: Outcome) -> None:
         """Make the oldest task's results final, and free the channels that no later stage reads."""
@@ -153,7 +202,7 @@ class Coordinator:
         self.head += 1
         if self.first_failed < self.head:
             self._note_failures()
-        if self.head == len(self.tasks) or self.tasks[self.head].stage != task.stage:
+        if not self._stage_goes_on(task):
             self.stages_done.add(task.stage)
             self.delivery.stage_done(task.stage)
             still_read = {channel for stage in self.plan.stages[task.stage + 1 :] for channel in stage.reads}
@@ -173,8 +222,7 @@ class TaskAttempt:
 
     def send(self, block: Block) -> None:
         self.stream()
-        # A range that guessed its start wrongly gives wrong rows, so its blocks are stored until the guess is checked.
-        if all(split.is_exact for split in self.task.splits[:1]) and self._can_stream(block.channel, block.partition):
+        if self._can_stream(block.channel, block.partition):
             self.coordinator.delivery.deliver(block)
         else:
             self._stored.append(self.coordinator.store.add(block))
@@ -200,6 +248,8 @@ class TaskAttempt:
         """
         coordinator = self.coordinator
         if self.task.number != coordinator.head or not coordinator.delivery.takes_now(channel, partition[0]):
+            return False
+        if coordinator.failed or coordinator.chain.is_stale(self.task):
             return False
         if channel not in self._rewinds:
             self._rewinds[channel] = coordinator.delivery.collectors[channel].mark()
@@ -227,6 +277,17 @@ class TaskAttempt:
             rewind()
         self._rewinds = {}
 
+    def forecast(self, end: Bookmark) -> None:
+        self.coordinator.chain.stops_at(self.task, end)
+
+    @property
+    def leaves_unit_open(self) -> bool:
+        """Whether it ended well, but inside something that a later task may find to be bad."""
+        outcome, split, chain = self.outcome, self.task.range, self.coordinator.chain
+        if not (outcome and split) or outcome.error or outcome.spoils_others or chain.is_stale(self.task):
+            return False
+        return split.leaves_unit_open(outcome.end) and chain.follows(self.task.number + 1)
+
     def report(self, status: Status) -> None:
         self.coordinator.statistics.report(self.task, status)
 
@@ -236,6 +297,10 @@ class TaskAttempt:
     def done(self, outcome: Outcome) -> None:
         self.outcome = outcome
         self.report(outcome.status)
+        chain = self.coordinator.chain
+        chain.may_have_stale |= chain.is_stale(self.task)
+        if not (outcome.error or outcome.is_early or outcome.spoils_others):
+            chain.stops_at(self.task, outcome.end)
         if outcome.error:
             self.coordinator.first_failed = min(self.coordinator.first_failed, self.task.number)
 

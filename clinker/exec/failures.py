@@ -92,6 +92,11 @@ class Failure(Struct):
         return (*self.order(ranks), location, self.position, *cause, copy, _cells(plan, self.record), joined_rows)
 
 
+def comes_last(order: tuple[int, ...] | None) -> bool:
+    """Whether a `Failure.order` is that of a failure without a row."""
+    return order is not None and order[3] == _AFTER_ALL_RECORDS
+
+
 def _cells(plan: Plan, record: dict[str, Any]) -> dict[str, str]:
     fields = record.items() if plan.errors.dlq.include_source_row else ()
     # A dead-letter file may be corrected and read again. Drop its old `_cxl_dlq_` columns, since new ones are added.

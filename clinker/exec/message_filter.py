@@ -7,8 +7,9 @@ from typing import Any, Protocol
 from clinker.columns import Column
 from clinker.diagnostics import DataError, RecordError
 from clinker.documents import DOCUMENT, Envelope, Location
+from clinker.formats.bookmarks import LoopContext
 from clinker.formats.identity import Messages
-from clinker.formats.reading import BODY, PushRows, Reader, Receiver
+from clinker.formats.reading import BODY, Input, PushRows, Reader, Receiver
 
 
 class Skipping(Protocol):
@@ -22,11 +23,20 @@ class Skipping(Protocol):
 
 class MessageFilter(Receiver):
     def __init__(
-        self, receiver: Receiver, engine: Skipping, reader: Reader, messages: Messages, skipped: bytes, names: bool
+        self,
+        receiver: Receiver,
+        engine: Skipping,
+        reader: Reader,
+        source: Input,
+        messages: Messages,
+        skipped: bytes,
+        names: bool,
     ) -> None:
         """`skipped` has a flag for each of the `messages`, or is empty. `names` asks for `message_identity`."""
         self.receiver, self.engine, self.reader = receiver, engine, reader.message_reader
         self.messages, self.skipped, self.names = messages, skipped, names
+        # The offsets of the documents of which the range has only a part.
+        self._divided = {each.document.offset for each in (source.resumed, source.forecast) if each and each.document}
         self.column_maker = receiver.column_maker
         self.tables: Mapping[str, PushRows] = receiver.tables
         if skipped:
@@ -42,7 +52,8 @@ class MessageFilter(Receiver):
             own = self.messages.of_document(envelope.location.offset if self.reader.document_start else 0)
             self._coming, self._records = iter(own), 0
             flags = self.skipped[own.start : own.stop]
-            self._skipping = envelope if flags and all(flags) else None
+            is_divided = self.reader.has_sets and envelope.location.offset in self._divided
+            self._skipping = envelope if flags and all(flags) and not is_divided else None
         if self.reader.is_message(envelope):
             # A message that was not found before is malformed, and will be rejected.
             index = next(self._coming, None)
@@ -67,6 +78,9 @@ class MessageFilter(Receiver):
             self.receiver.close(envelope)
         elif is_whole:
             self._skipping = None
+
+    def may_stop(self, context: LoopContext = ()) -> bool:
+        return self.receiver.may_stop(context)
 
     def pause(self) -> None:
         self.receiver.pause()

@@ -23,9 +23,11 @@ from clinker.exec.failures import STRUCTURAL, Failure
 from clinker.exec.operators.dead_letters import dead_letter_path
 from clinker.exec.task_input import PendingRows, TaskInput
 from clinker.exec.tasks import InputSplit, SplitContent
-from clinker.formats.decoding.bytestream import CHUNK_BYTES, ByteStream, known_encoding, mark_for_copy
+from clinker.formats.bookmarks import Bookmark, LoopContext
+from clinker.formats.decoding.bytestream import known_encoding, mark_for_copy
 from clinker.formats.identity import Messages
 from clinker.formats.reading import Input, Receiver
+from clinker.formats.searching import CHUNK_BYTES, ByteStream
 from clinker.plan.physical import COPIES
 from clinker.storage.compression import unpacked_name
 from clinker.storage.opening import open_input
@@ -72,6 +74,29 @@ class RejectingInput(TaskInput):
         # For each file, the numbers of documents and records that were read.
         self._file_sizes: dict[Unit, tuple[int, int]] = {}
         task.reject_unit = self._reject_unit
+        # If the task resumes inside a document: that document, and how many of its sets ended in earlier tasks.
+        start = task.task.range.resumed if task.task.range else None
+        self._sets_before = {self._unit(start.document): start.sets - start.in_set} if start and start.document else {}
+
+    @property
+    def spoils_others(self) -> bool:
+        """Whether other tasks have a part of something that was found to be bad."""
+        split, end = self.task.task.range, self.task.outcome.end
+        if not (split and split.divides):
+            return False
+        shared = {Unit(split.number)} if split.unit == "file" else set()
+        for cut in filter(None, (split.resumed, end)):
+            if cut.document:
+                document = self._unit(cut.document)
+                shared |= {Unit(split.number), document, document._replace(set_number=cut.sets * cut.in_set)}
+        return not shared.isdisjoint(self.found)
+
+    def may_stop(self, context: LoopContext = ()) -> bool:
+        return not self._is_skipping and super().may_stop(context)
+
+    def _set_number(self, document: Unit, index: int) -> int:
+        """From a number among the sets that this task has seen of a document."""
+        return index + self._sets_before.get(document, 0)
 
     def _unit(self, location: Location) -> Unit:
         return Unit(location.file_number, location.offset if self.by_document else _WHOLE_FILE)
@@ -81,13 +106,14 @@ class RejectingInput(TaskInput):
         if unit is None:
             unit = self._unit(failure.location)
             if failure.is_in_set:
-                unit = unit._replace(set_number=bisect_left(self._set_starts.get(unit, ()), failure.position or 0))
+                index = bisect_left(self._set_starts.get(unit, ()), failure.position or 0)
+                unit = unit._replace(set_number=index and self._set_number(unit, index))
         if unit not in self.rejected and unit._replace(set_number=0) not in self.rejected:
             earlier, ranks = self.found.get(unit), self.task.ranks
             if earlier is None or failure.order(ranks) < earlier.failure.order(ranks):
                 self.found[unit] = Rejected(failure)
 
-    def _read(self, split: InputSplit, source: Input) -> int | None:
+    def _read(self, split: InputSplit, source: Input) -> Bookmark | None:
         whole = Unit(split.number)
         if rejection := self.rejected.get(whole):
             if self.source.identifier:
@@ -97,9 +123,9 @@ class RejectingInput(TaskInput):
             self._dead_letter(whole, rejection.records, self._copy_file(split) if self._makes_copies else "")
             return None
         self._document, self._skipped = None, []
-        documents, records, found, next_start = self.documents, self.records, len(self.found), None
+        documents, records, found, end = self.documents, self.records, len(self.found), None
         try:
-            next_start = super()._read(split, source)
+            end = super()._read(split, source)
         except DataError as error:
             location = self._document or source.location(ordinal=self.documents - documents + 1)
             self._abandon(location)
@@ -110,7 +136,7 @@ class RejectingInput(TaskInput):
         self._file_sizes[whole] = self.documents - documents, self.records - records
         if self._skipped and whole not in self.found:
             self._dead_letter_skipped(source)
-        return next_start
+        return end
 
     def _report(self, split: InputSplit, messages: Messages, data: bytes | None = None) -> SplitContent:
         content = super()._report(split, messages, data)
@@ -134,8 +160,8 @@ class RejectingInput(TaskInput):
         the next attempt computes them again.
         """
         self.task.reject_unit = partial(self._reject_unit, unit=whole) if is_clean else lambda _: None
-        for end in reversed(self.task.after_file):
-            end()
+        for complete in reversed(self.task.after_file):
+            complete()
         self.task.reject_unit = self._reject_unit
 
     def _stop_if_first(self, closed: Envelope | None) -> None:
@@ -156,9 +182,10 @@ class RejectingInput(TaskInput):
             self._document, self._skipped_sets = envelope.location, []
             self._is_skipping = bool(self.rejected) and self._unit(envelope.location) in self.rejected
         elif envelope.kind == SET and self.by_set and not self._is_skipping:
-            starts = self._note_sets([envelope])
-            if self.rejected and self._unit(envelope.location)._replace(set_number=len(starts)) in self.rejected:
-                self._skipped_sets.append(len(starts))
+            document = self._unit(envelope.location)
+            number = self._set_number(document, len(self._note_sets([envelope])))
+            if self.rejected and document._replace(set_number=number) in self.rejected:
+                self._skipped_sets.append(number)
                 self._is_skipping = True
         if not self._is_skipping:
             super().open(envelope)
@@ -232,7 +259,8 @@ class RejectingInput(TaskInput):
             unit = self._unit(location)
             bounds = [*self._set_starts.get(unit, ()), location.records]
             for number in sets or [0]:
-                records = bounds[number] - bounds[number - 1] if number else location.records
+                index = number - self._set_number(unit, 0)
+                records = bounds[index] - bounds[index - 1] if number else location.records
                 self._dead_letter(unit._replace(set_number=number), records, copies.get((unit.offset, number), ""))
 
     def _skipped_bytes(self, source: Input) -> Iterator[tuple[int, int, bytes]]:

@@ -77,11 +77,13 @@ class RunStatistics:
         if status.worker not in ("", self.arbitrator.name):
             self.workers[status.worker] = status
             self.arbitrator.check_cap(sum(each.on_disk for each in self.workers.values()))
-        if status.bytes_read and self.on_progress:
+        if status.bytes_read and self.on_progress and not self.plan.stages[task.stage].prefetches:
             self.bytes_in_progress[task.number] = min(status.bytes_read, sum(split.size for split in task.splits))
         self.pulse()
 
     def accept(self, task: Task, outcome: Outcome) -> None:
+        if self.plan.stages[task.stage].prefetches:
+            return
         self.counts.update(outcome.counts)
         self.seen |= outcome.seen
         for topic, names in outcome.tallies.items():

@@ -127,7 +127,7 @@ class Run:
         )
         self.plan = plan = _with_free_dead_letter_paths(plan, self.publisher, self.pipeline) if plan.state else plan
         access = Access(options.base, options.wait, allowance.share, allowance.spill_dir)
-        self.job = Job(plan, self.vars, self.pipeline, allowance, _log.getEffectiveLevel(), access)
+        self.job = Job(plan, self.vars, self.pipeline, allowance, _log.getEffectiveLevel(), access, self.partitions)
         self.messages = options.messages or self._message_log()
         self.tables = self._tables(allowance.spill_dir)
         self.store = BlockStore(self.arbitrator, plan.channels)
@@ -184,7 +184,8 @@ class Run:
         size = shards.shard_bytes(total, asked, bool(self.cluster))
         check = partial(stop_if, options.is_cancelled)
         divided = {
-            name: list(shards.make_shards(plan.sources[name], files, size, check)) for name, files in self.files.items()
+            name: list(shards.make_shards(plan.sources[name], files, size, asked, check))
+            for name, files in self.files.items()
         }
         count = sum(map(len, divided.values()))
         is_small = asked == 1 or count == 1 or total < _WORTH_WORKERS
@@ -207,7 +208,9 @@ class Run:
         most_held = forced_hold() if self.works_here or forced_hold() is not None else min(_MOST_STORED, own // 3)
         cap = plan.memory.spill_cap
         self.arbitrator = Arbitrator(Allowance(own, spill_dir, cap, most_held), above_start=not self.works_here)
-        return divided, Allowance(share, spill_dir, cap, forced_hold())
+        allowance = Allowance(own if self.works_here else share, spill_dir, cap, forced_hold())
+        self.partitions = shards.partitions(total, size, self.workers, allowance.budget())
+        return divided, allowance
 
     def _collectors(self) -> dict[int, Collector]:
         plan, options, pipeline = self.plan, self.options, self.pipeline
@@ -286,7 +289,7 @@ class Run:
 
     def steps(self) -> Iterator[None]:
         delivery = Delivery(self.plan, self.collectors, self.store)
-        coordinator = Coordinator(self.plan, self.shards, self.store, delivery, self.statistics, self.messages)
+        coordinator = Coordinator(self.job, self.shards, self.store, delivery, self.statistics, self.messages)
         self.statistics.pulse()
         pool = self._pool()
         self.resources.callback(pool.close)

@@ -3,8 +3,11 @@
 import os
 from collections.abc import Callable, Iterator
 
+from msgspec import structs
+
 from clinker.diagnostics import ConfigError, DataError
 from clinker.exec.tasks import InputSplit
+from clinker.formats.bookmarks import Whole
 from clinker.plan.physical import Source
 from clinker.storage.opening import InputFile, open_input
 
@@ -18,6 +21,9 @@ _SHARDS_PER_WORKER = 24
 _CLUSTER_SCALE = 4
 # What opening a file costs, in bytes of reading, and how much compressed files grow. Both are guesses.
 _FILE_COST, _EXPANSION = 4096, 5
+# About how many times larger rows are in memory, with room to work on them.
+_IN_MEMORY = 14
+_FEW_PARTITIONS, _MOST_PARTITIONS = 3, 512
 # When tests force tiny shards, a file is still cut into only about 48 ranges, or into ranges of 64 kB if it is large.
 _MOST_TINY_RANGES, _TINY_RANGE = 48, 64 * 1024
 
@@ -40,17 +46,31 @@ def shard_bytes(total_weight: int, workers: int, on_cluster: bool = False) -> in
     return forced_shard_bytes() or min(max(even, _SMALLEST * scale), _LARGEST * scale)
 
 
+def partitions(total_weight: int, size: int, workers: int, budget: int) -> int:
+    """How many tasks an exchange deals its rows out to: enough for each to work in memory, and to keep all busy."""
+    if size < _SMALLEST:  # As tests force it.
+        return _FEW_PARTITIONS
+    fitting = total_weight * _IN_MEMORY // max(budget, _SMALLEST)
+    return min(
+        _MOST_PARTITIONS, max(fitting, min(total_weight // _SMALLEST, _FEW_PARTITIONS * workers * (workers > 1))) + 1
+    )
+
+
 def make_shards(
-    source: Source, files: list[InputFile], size: int, check: Callable[[], None]
+    source: Source, files: list[InputFile], size: int, workers: int, check: Callable[[], None]
 ) -> Iterator[list[InputSplit]]:
     """Group small files, and cut large ones, into shards of about `size`.
 
     Each byte range is a shard by itself. A source without files gets one empty shard. `check` raises to cancel.
     """
     shard: list[InputSplit] = []
-    filled = 0
+    # Scouting is of no use to one worker. Tests force tiny shards, to cut documents all the same.
+    filled, divides = 0, workers > 1 or size < _SMALLEST
     for number, file in enumerate(files):
-        ranges, load = _ranges(source, file, number, size, check) if file.size >= 2 * size else [], weight(file)
+        ranges = (
+            _ranges(source, InputSplit(file, number, divides=divides), size, check) if file.size >= 2 * size else []
+        )
+        load = weight(file)
         if shard and (ranges or filled + load > size):
             yield shard
             shard, filled = [], 0
@@ -63,23 +83,21 @@ def make_shards(
         yield shard
 
 
-def _ranges(source: Source, file: InputFile, number: int, size: int, check: Callable[[], None]) -> list[InputSplit]:
-    """Cut a file into equal byte ranges, or return none if it cannot be cut. Workers find the documents in them."""
+def _ranges(source: Source, split: InputSplit, size: int, check: Callable[[], None]) -> list[InputSplit]:
+    """Cut a file into equal byte ranges, or return none if it cannot be cut. Workers find the records in them."""
+    file, reader = split.file, source.reader
     size = max(size, min(file.size // _MOST_TINY_RANGES, _TINY_RANGE), 64)
-    if file.size < 2 * size or source.whole_files or not source.reader.document_start or not file.can_seek:
+    if file.size < 2 * size or source.whole == Whole.FILES or not file.can_seek:
         return []
-    if not _can_cut(source, file, check):
-        return []
-    return [InputSplit(file, number, start, start + size, is_exact=not start) for start in range(0, file.size, size)]
-
-
-def _can_cut(source: Source, file: InputFile, check: Callable[[], None]) -> bool:
     try:
         with open_input(file, lambda _: check()) as opened:
-            if not source.reader.can_cut(opened.read(4096)):
-                return False
-            # Do not cut a file that may be rejected whole: its earlier ranges would already be written when a later one
-            # failed.
-            return source.granularity not in ("grain", "message") or not source.reader.may_spoil_whole(opened)
+            if not reader.can_cut(opened.read(4096)):
+                return []
+            if source.granularity != "record":
+                by_file = source.granularity == "file" or not reader.document_start or reader.may_spoil_whole(opened)
+                split.unit = "file" if by_file else "document"
     except DataError:  # The worker that reads the file will get the same error, and report or dead-letter it.
-        return False
+        return []
+    if not split.divides and (split.unit == "file" or source.numbers_records or not reader.document_start):
+        return []
+    return [structs.replace(split, start=start, stop=start + size) for start in range(0, file.size, size)]

@@ -19,8 +19,9 @@ from clinker.exec.failures import Failure
 from clinker.exec.memory.buffers import SpillFile
 from clinker.exec.message_filter import MessageFilter
 from clinker.exec.operators.registry import build_operators
+from clinker.exec.scouting import forecast, numbered
 from clinker.exec.tasks import InputSplit, SplitContent
-from clinker.formats.decoding.bytestream import ByteStream
+from clinker.formats.bookmarks import Bookmark, LoopContext
 from clinker.formats.identity import Messages
 from clinker.formats.reading import BODY, POSITIONS, ROWS, Input, Receiver
 from clinker.plan.physical import Read, Site
@@ -81,15 +82,12 @@ class TaskInput(Receiver):
         self._operators = build_operators(self.task)
 
     def run(self) -> None:
-        outcome = self.task.outcome
         for split in self.task.task.splits:
-            source = self._input(split)
-            outcome.start = source.start if split.is_exact else self._guess_start(source)
-            if outcome.start is not None:
-                source.start, before = outcome.start, self.documents
-                outcome.next_start = self._read(split, source)
-                if self.documents == before and not source.start and outcome.next_start is None:
-                    self.warn("W402", f"{source.name} is empty, so it has no documents")
+            source, before = self._input(split), self.documents
+            end = self._read(split, source)
+            if self.documents == before and not source.start and end is None:
+                self.warn("W402", f"{source.name} is empty, so it has no documents")
+            self.task.outcome.end = numbered(self.source, source, end, self.records)
         self._send()
         self._finish()
         self.task.counts.update({"documents": self.documents, f"read:{self.name}": self.records})
@@ -97,18 +95,27 @@ class TaskInput(Receiver):
     def _input(self, split: InputSplit) -> Input:
         opener, pulse = partial(open_input, split.file, self._on_read), partial(self._on_read, 0)
         spill, access = partial(SpillFile, self.task.arbitrator), self.task.job.access
-        return Input(self.name, split.file.name, split.number, opener, split.start, split.stop, pulse, spill, access)
+        source = Input(self.name, split.file.name, split.number, opener, 0, None, pulse, spill, access, split.resumed)
+        source.start = split.resumed.offset if split.resumed else 0
+        is_duplicate_file = split.number in self.task.task.skipped and not self.source.reader.document_start
+        if split.stop is not None and split.stop < split.file.size and not is_duplicate_file:
+            source.stop = split.stop
+            source.forecast = forecast(self.source, split, self._unmetered(split, source))
+        if source.forecast:
+            source.stop = source.forecast.offset
+            self.task.link.forecast(source.forecast)
+        return source
+
+    @staticmethod
+    def _unmetered(split: InputSplit, source: Input) -> Input:
+        """For a pass that does not count as progress."""
+        return structs.replace(source, open=partial(open_input, split.file, lambda _: source.pulse()))
 
     def _on_read(self, size: int) -> None:
         self._bytes += size
         self.task.tick(size)
 
-    def _guess_start(self, source: Input) -> int | None:
-        assert self.source.reader.document_start
-        with source.open() as file:
-            return ByteStream(file, 1 << 16).search(self.source.reader.document_start, source.start, source.stop)
-
-    def _read(self, split: InputSplit, source: Input) -> int | None:
+    def _read(self, split: InputSplit, source: Input) -> Bookmark | None:
         source, receiver = self._filtered(split, source) if self.source.identifier else (source, self)
         try:
             return self.source.reader.read(source, receiver)
@@ -119,16 +126,16 @@ class TaskInput(Receiver):
     def _filtered(self, split: InputSplit, source: Input) -> tuple[Input, Receiver]:
         """Find a split's messages. Returns what the reader is then to read, and to push to."""
         assert self.source.identifier
-        unmetered = structs.replace(source, open=partial(open_input, split.file, lambda _: source.pulse()))
+        unmetered = self._unmetered(split, source)
         if (data := _if_small(split, unmetered)) is not None:
             self._on_read(split.size)
             source = unmetered = structs.replace(source, open=lambda **_: io.BufferedReader(io.BytesIO(data)))
         messages, skipped = self.source.identifier.messages(unmetered), self.task.task.skipped.get(split.number, b"")
         self._report(split, messages, data)
         names = self.source.config.keys == "content"
-        return source, MessageFilter(
-            self, self, self.source.reader, messages, skipped, names
-        ) if skipped or names else self
+        if not (skipped or names):
+            return source, self
+        return source, MessageFilter(self, self, self.source.reader, source, messages, skipped, names)
 
     def _report(self, split: InputSplit, messages: Messages, data: bytes | None = None) -> SplitContent:
         """`data` is the whole file, if that is at hand."""
@@ -156,7 +163,7 @@ class TaskInput(Receiver):
     def open(self, envelope: Envelope) -> None:
         self.pause()
         self._spans.open(envelope)
-        if self._sections and envelope.kind == DOCUMENT:
+        if self._sections and envelope.kind == DOCUMENT and not envelope.location.is_resumed:
             sections = envelope.visible_sections()
             for port in self._sections:
                 if (section := sections.get(port.read.port)) is not None:
@@ -204,8 +211,15 @@ class TaskInput(Receiver):
         return self.pause()
 
     def _count(self, document: Location) -> None:
-        self.documents += 1
-        self.records += document.records
+        if not document.is_unfinished:
+            self.documents += 1
+            self.records += document.records
+
+    def may_stop(self, context: LoopContext = ()) -> bool:
+        """After a failure, the rest of the document may yet show an earlier one."""
+        self._send()
+        self._stop_if_first(None)
+        return not self.task.fatal_failure
 
     def pause(self) -> None:
         is_full = self._rows + len(self._spans.marks) * _ROWS_FOR_A_SPAN > self._most_rows
@@ -253,3 +267,22 @@ class TaskInput(Receiver):
 
     def tally(self, topic: str, names: Iterable[str]) -> None:
         self.task.outcome.tallies.setdefault((self.name, topic), Counter()).update(names)
+
+
+class AskingInput(TaskInput):
+    """For a stage that only asks for a join's keys. It passes over every fault, which the real run will meet."""
+
+    def _read(self, split: InputSplit, source: Input) -> Bookmark | None:
+        try:
+            return super()._read(split, source)
+        except DataError as error:
+            self.fault(error, source.location())
+            return None
+
+    def reject_set(self, envelope: Envelope, error: DataError) -> bool:
+        return True
+
+    def fault(self, error: DataError, location: Location) -> None:
+        self._send()
+        self._finish()
+        self._connect()  # The operators are in the middle of a document that will never close.

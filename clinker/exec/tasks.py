@@ -1,12 +1,13 @@
 """What passes between the coordinator and a worker. All of it is plain data."""
 
 from collections import Counter
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
 from clinker.diagnostics import ClinkerError, Diagnostic
 from clinker.exec.memory.arbitrator import Allowance
+from clinker.formats.bookmarks import Bookmark
 from clinker.formats.reading import Access
 from clinker.plan.physical import Plan
 from clinker.storage.opening import InputFile
@@ -27,21 +28,37 @@ class Job(Struct):
     # The effective level of the caller's `clinker` logger.
     log_level: int
     access: Access
+    # How many tasks an exchange deals its rows out to.
+    partitions: int
 
 
 class InputSplit(Struct, gc=False):
-    """A file, or the documents that start in a range of it."""
+    """A file, or a range of it. A range's bounds are only about where reading is to be cut."""
 
     file: InputFile
     number: int
     start: int = 0
     stop: int | None = None
-    # Whether `start` is known to be where reading begins. If not, the worker searches from there for a likely document.
-    is_exact: bool = True
+    # Whether it may end inside a document, or inside the `unit` that is rejected whole.
+    divides: bool = False
+    unit: Literal["", "document", "file"] = ""
+    # Set when it is dispatched: where the range before it stops, and whether a scout's guess will not do.
+    resumed: Bookmark | None = None
+    rehearses: bool = False
+
+    def leaves_unit_open(self, end: Bookmark | None) -> bool:
+        return end is not None and (self.unit == "file" or (self.unit == "document" and end.document is not None))
 
     @property
     def size(self) -> int:
         return self.file.size if self.stop is None else max(0, min(self.stop, self.file.size) - self.start)
+
+
+class LargeTable(Struct, frozen=True):
+    """A join's build side that is dealt out, and not sent to every worker."""
+
+    partitions: int
+    row_bytes: int
 
 
 class Task(Struct):
@@ -51,10 +68,20 @@ class Task(Struct):
     stage: int
     shard: int
     splits: list[InputSplit] = []
+    # If its origin mirrors others: the shard of those that it stands for.
+    home: Partition | None = None
+    # By the number of the table.
+    large_tables: dict[int, LargeTable] = {}
     # For dead letters: how many documents precede each range, by source, file number and the range's start.
     documents_before: dict[tuple[str, int, int], int] = {}
     # By file number, a flag for each message of its split: whether it is a duplicate, and to be left out.
     skipped: dict[int, bytes] = {}
+    # Whether every earlier task had been accepted when it was dispatched.
+    is_oldest: bool = False
+
+    @property
+    def range(self) -> InputSplit | None:
+        return self.splits[0] if self.splits and self.splits[0].stop is not None else None
 
 
 class SplitContent(Struct, gc=False):
@@ -94,6 +121,8 @@ class Outcome(Struct):
     """The result of a task, apart from its blocks. Those are discarded if it has an error."""
 
     error: ClinkerError | None = None
+    # `Failure.order`, if a later task of the stage may have a failure that comes before it.
+    error_order: tuple[int, ...] | None = None
     counts: Counter[str] = field(default_factory=Counter)
     warnings: list[Diagnostic] = []
     tallies: dict[tuple[str, str], Counter[str]] = {}
@@ -101,12 +130,18 @@ class Outcome(Struct):
     control_numbers: dict[str, list[tuple[str, str, str, str]]] = {}
     # The names of `Plan.expected_fields` that some record had.
     seen: set[str] = set()
-    # For a byte range: the offset where its first document was taken to start, and that of the first document after the
-    # range. None if there is no such document.
-    start: int | None = None
-    next_start: int | None = None
+    # For a range: where it stopped, unless that was the file's end.
+    end: Bookmark | None = None
+    # Whether it found a fault in a unit that other tasks share, which must then be read again whole.
+    spoils_others: bool = False
+    # Whether it needs the results of earlier tasks, and must be redone once they are accepted.
+    is_early: bool = False
     contents: list[SplitContent] = []
     status: Status = field(default_factory=Status)
+
+
+class TooEarlyError(Exception):
+    """Ends a task that turns out to be `Outcome.is_early`."""
 
 
 class Link(Protocol):
@@ -119,6 +154,9 @@ class Link(Protocol):
 
     def restart(self) -> None:
         """Discard every block that this task has sent so far."""
+
+    def forecast(self, end: Bookmark) -> None:
+        """Say where this task's range will probably stop, so that the next can start."""
 
     def report(self, status: Status) -> None: ...
 

@@ -5,7 +5,8 @@ import logging
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from clinker.cxl import runtime
@@ -14,11 +15,12 @@ from clinker.exec.context import TaskContext
 from clinker.exec.exchange import codec
 from clinker.exec.memory.arbitrator import Arbitrator
 from clinker.exec.memory.join_tables import HashTable
+from clinker.exec.operators.prefetch import Answers
 from clinker.exec.operators.registry import build_operators
 from clinker.exec.rejecting import Rejected, RejectingInput, Unit
-from clinker.exec.task_input import TaskInput
-from clinker.exec.tasks import Job, Link, Outcome, Task
-from clinker.plan.physical import GENERATED_FILE
+from clinker.exec.task_input import AskingInput, TaskInput
+from clinker.exec.tasks import Job, Link, Outcome, Task, TooEarlyError
+from clinker.plan.physical import GENERATED_FILE, JoinTable
 
 _LARGE_BLOCK = 4 << 20
 
@@ -48,6 +50,8 @@ class Worker:
                     found = self._attempt(context, rejected)
                     if not found:
                         context.conclude()
+            except TooEarlyError:
+                context.outcome.is_early, found = True, {}
             except Exception as error:
                 context.outcome.error, found = _first_cause(context, error), {}
             if not found:
@@ -59,35 +63,47 @@ class Worker:
 
     def _attempt(self, context: TaskContext, rejected: dict[Unit, Rejected]) -> dict[Unit, Rejected]:
         """Run the task once. Returns the newly rejected units; if there are any, its blocks must be discarded."""
-        self._load_tables(context)
         stage = context.stage
+        self._load_tables(context)
         if not stage.reads_source:
             for root in build_operators(context):
                 root.finish()
+            return {}
+        if stage.prefetches:
+            AskingInput(context).run()
+            context.outcome = Outcome(end=context.outcome.end)
             return {}
         if context.plan.sources[stage.origin].granularity == "record":
             TaskInput(context).run()
             return {}
         task_input = RejectingInput(context, rejected)
         task_input.run()
-        return task_input.found
+        context.outcome.spoils_others = task_input.spoils_others
+        return {} if task_input.spoils_others else task_input.found
 
     def _load_tables(self, context: TaskContext) -> None:
-        wanted = {spec.number: spec for spec in context.stage.tables}
-        for number in self.tables.keys() - wanted.keys():
+        stage = context.stage
+        for number in self.tables.keys() - {spec.number for spec in stage.tables}:
             self.tables.pop(number).close()
-        for number, spec in wanted.items():
-            if number not in self.tables and spec.channel is not None:
-                table = HashTable(self.arbitrator, spec)
-                try:
-                    for block in context.blocks(spec.channel, whole=True):
-                        table.add([row for batch in codec.unpack_batches(block.data) for row in batch.rows()])
-                    table.seal()
-                except BaseException:
-                    table.close()
-                    raise
-                self.tables[number] = table
-        context.tables |= self.tables
+        for spec in stage.tables:
+            if spec.number in context.task.large_tables:
+                whole = partial(self._table, context, spec)
+                context.tables[spec.number] = Answers(context, spec, stage.answers[spec.number], whole)
+            else:
+                context.tables[spec.number] = self._table(context, spec)
+
+    def _table(self, context: TaskContext, spec: JoinTable) -> HashTable:
+        if spec.number not in self.tables:
+            assert spec.channel is not None
+            with ExitStack() as on_failure:
+                on_failure.callback((table := HashTable(self.arbitrator, spec)).close)
+                for block in context.blocks(spec.channel, None):
+                    for batch in codec.unpack_batches(block.data):
+                        table.add(batch.size, batch.columns)
+                table.seal()
+                on_failure.pop_all()
+            self.tables[spec.number] = table
+        return self.tables[spec.number]
 
     def close(self) -> None:
         while self.tables:

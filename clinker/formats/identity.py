@@ -8,17 +8,17 @@ import codecs
 import io
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from hashlib import file_digest, sha256
-from typing import Any, BinaryIO, cast
+from typing import BinaryIO, cast
 
 from clinker.columns import Column
-from clinker.diagnostics import DataError, RecordError, Report
+from clinker.diagnostics import DataError, Report
 from clinker.documents import DOCUMENT, SET, Envelope, Location
 from clinker.formats.decoding.bytestream import ascii_compatible
-from clinker.formats.reading import BODY, Input, Projection, PushRows, Reader, Receiver
+from clinker.formats.reading import BODY, Input, Projection, Reader, Rehearsal
 
 # As many as the start of a key has.
 IDENTITY_BYTES = 12
@@ -59,8 +59,8 @@ class Identifier:
         found = Messages()
         with suppress(DataError):
             if self.reader.document_start:
-                self.reader.read(source, _Hasher(self.reader, found))
-            elif identity := self._of_file(source):
+                self.reader.read(source, _Hasher(self.reader, source, found))
+            elif not source.resumed and (identity := self._of_file(source)):
                 found.add(identity)
         return found
 
@@ -85,16 +85,19 @@ def _with_line_feeds(file: BinaryIO) -> Iterator[bytes]:
         yield line_ends.decode(chunk.decode("latin-1")).encode("latin-1")
 
 
-class _Hasher(Receiver):
-    def __init__(self, reader: Reader, found: Messages) -> None:
-        self.reader, self.found = reader, found
-        self.tables: Mapping[str, PushRows] = {BODY: self._push}
+class _Hasher(Rehearsal):
+    def __init__(self, reader: Reader, source: Input, found: Messages) -> None:
+        self.reader, self.source, self.found = reader, source, found
+        self.tables = {BODY: self._push}
         self._message: Envelope | None = None
         self._digest = sha256()
         self._sets = self._records = 0
 
     def open(self, envelope: Envelope) -> None:
-        self._sets = 0 if envelope.kind == DOCUMENT else self._sets + (envelope.kind == SET)
+        if envelope.kind == DOCUMENT:
+            start = self.source.start_in(envelope.location.offset)
+            self._sets = start.sets if start else 0
+        self._sets += envelope.kind == SET
         if self.reader.is_message(envelope):
             self._message, self._records = envelope, 0
             self._digest = sha256(_encoded("\x1f".join(self.reader.message_context(envelope))))
@@ -109,19 +112,8 @@ class _Hasher(Receiver):
             number = self._sets * (envelope.kind == SET)
             self.found.add(self._digest.digest(), envelope.location.offset, number, self._records)
 
-    def reject(
-        self, envelope: Envelope, position: int, error: RecordError, record: dict[str, Any], table: str = BODY
-    ) -> None:
-        pass
-
-    def reject_set(self, envelope: Envelope, error: DataError) -> bool:
-        return True
-
     def fault(self, error: DataError, location: Location) -> None:
         self._message = None
-
-    def warn(self, code: str, message: str, hint: str = "") -> None:
-        pass
 
 
 def _encoded(text: str) -> bytes:

@@ -18,7 +18,9 @@ from clinker.columns import Column as Values
 from clinker.columns import Shared
 from clinker.diagnostics import DataError, RecordError, Report
 from clinker.documents import DOCUMENT, Envelope, Location
+from clinker.formats.bookmarks import Bookmark, LoopContext, Whole, before_document
 from clinker.formats.schema.declarations import Declaration
+from clinker.formats.searching import ByteStream
 from clinker.formats.settings import Column, ReadOptions, ReadSettings
 from clinker.values import Type
 
@@ -99,6 +101,8 @@ class Projection(Struct):
     wire_rows: bool = False
     # The segments outside any message that such a reader takes, so that they are no cause for a warning.
     service_tags: frozenset[str] = frozenset()
+    # For such a reader, by type of message: the tags down to each loop at which a set can be cut, likeliest first.
+    loop_paths: dict[str, list[tuple[str, ...]]] = field(default_factory=dict)
     # The names that the pipeline uses on an open table.
     named: set[str] = field(default_factory=set)
     # Whether no other undeclared field can affect the run, except by showing in a dead letter. Unlike `extras`, it does
@@ -129,7 +133,7 @@ class Access(Struct, frozen=True):
 
 
 class Input(Struct):
-    """A file, or the documents that start in a byte range of one."""
+    """A file, or a byte range of one."""
 
     source: str
     name: str
@@ -144,9 +148,23 @@ class Input(Struct):
     # Makes a file for what a reader cannot hold in memory. None outside a run.
     new_spill: Callable[[], Spill] | None = None
     access: Access = Access()
+    # For a range: the bookmark at `start`, unless that is 0, and the one that `Reader.scout` expects at `stop`.
+    resumed: Bookmark | None = None
+    forecast: Bookmark | None = None
+
+    @property
+    def records_before(self) -> int:
+        return self.resumed.records_before if self.resumed else 0
 
     def location(self, offset: int = 0, ordinal: int = 1, records_before: int = 0) -> Location:
-        return Location(self.source, self.name, self.number, offset, ordinal, records_before, self.start)
+        """`ordinal` counts from the range's start or, if that is inside a document, goes on from that document's."""
+        start = self.resumed.document.range_start if self.resumed and self.resumed.document else self.start
+        return Location(self.source, self.name, self.number, offset, ordinal, records_before, start)
+
+    def start_in(self, document: int) -> Bookmark | None:
+        """The bookmark from which it resumes, if that is inside the document at this offset."""
+        resumed = self.resumed
+        return resumed if resumed and resumed.document and resumed.document.offset == document else None
 
     def error(self, where: str, message: str, hint: str = "", code: str = "E400") -> DataError:
         """A malformed file. `where` is a position such as `line 7`, and must not depend on how the file was cut."""
@@ -208,6 +226,13 @@ class Receiver(ABC):
     def pause(self) -> None:  # noqa: B027
         """A reader of several tables calls this when it has pushed all that it holds. A batch may then end."""
 
+    def may_stop(self, context: LoopContext = ()) -> bool:
+        """Asked at a cut inside a document, when all before it is pushed. If not, the reader goes on to its end."""
+        return True
+
+    def resume_set(self, envelope: Envelope, context: LoopContext) -> None:  # noqa: B027
+        """The set that has just opened was begun by an earlier task, which has pushed these segments."""
+
     @abstractmethod
     def reject(
         self, envelope: Envelope, position: int, error: RecordError, record: dict[str, Any], table: str = BODY
@@ -231,6 +256,33 @@ class Receiver(ABC):
 
     def tally(self, topic: str, names: Iterable[str]) -> None:  # noqa: B027
         """Count names, as `Counter.update` does. At the end of the run, `Reader.closing_warnings` gets the sums."""
+
+
+class Rehearsal(Receiver):
+    """Takes no rows, and only counts the records of the documents that end."""
+
+    def __init__(self, tables: Iterable[str] = ()) -> None:
+        self.tables, self.records = dict.fromkeys(tables, lambda *_: None), 0
+
+    def open(self, envelope: Envelope) -> None:
+        pass
+
+    def close(self, envelope: Envelope) -> None:
+        self.records += envelope.location.records * (envelope.kind == DOCUMENT)
+
+    def reject(
+        self, envelope: Envelope, position: int, error: RecordError, record: dict[str, Any], table: str = BODY
+    ) -> None:
+        pass
+
+    def reject_set(self, envelope: Envelope, error: DataError) -> bool:
+        return True
+
+    def fault(self, error: DataError, location: Location) -> None:
+        self.records += location.records
+
+    def warn(self, code: str, message: str, hint: str = "") -> None:
+        pass
 
 
 class Reader(ABC):
@@ -301,6 +353,19 @@ class Reader(ABC):
         """Whether a file that starts with these bytes can be read in ranges."""
         return False
 
+    def kept_whole(self) -> tuple[Whole, str]:
+        """What it cannot divide, and why."""
+        if self.document_start:
+            return Whole.DOCUMENTS, "each is one message"
+        return Whole.FILES, f"a {self.settings.type} file is read from its start"
+
+    def scout(self, source: Input, whole: Whole) -> Bookmark | None:
+        """Forecast a cut at about `source.stop`, far faster than reading. None if there is none, or it cannot tell."""
+        assert self.document_start and source.stop is not None
+        with self.open(source) as file:
+            stream, size = ByteStream(file, 1 << 16), max(source.stop - source.start, 1 << 16)
+            return before_document(stream.search(self.document_start, source.stop, source.stop + size))
+
     def may_spoil_whole(self, file: BinaryIO) -> bool:
         """Whether reading a file that can be cut may raise a fault of the whole file, and not of one document."""
         return False
@@ -310,10 +375,10 @@ class Reader(ABC):
         return source.open()
 
     @abstractmethod
-    def read(self, source: Input, receiver: Receiver) -> int | None:
-        """Push the documents that start from `source.start` and before `source.stop`.
+    def read(self, source: Input, receiver: Receiver) -> Bookmark | None:
+        """Push the documents that start before `source.stop`, or as far as a `source.forecast` inside one.
 
-        Returns where the next document starts, or None at the end of the file. A blank file has no documents.
+        Returns where it stopped, or None at the end of the file. A blank file has no documents.
         """
 
     def copy_sets(self, source: Input, sets: Mapping[int, Sequence[int]]) -> Iterator[tuple[int, int, bytes]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from clinker.diagnostics import printable
+from clinker.formats.bookmarks import Whole
 from clinker.plan import physical as model
 from clinker.plan.physical import Plan, Source, Spec, Stage
 
@@ -16,8 +17,22 @@ _STEPS: dict[type[Spec], Callable[[Any], str]] = {
     model.Scan: lambda spec: f"take {'all' if spec.gathers else 'its own shard'} of exchange {spec.channel}",
     model.Merge: lambda spec: f"merge by document, {'interleaved' if spec.interleave else 'input after input'}",
     model.Aggregate: lambda spec: f"{_aggregate_role(spec)} by [{', '.join(spec.keys)}], scope {spec.scope}",
-    model.Dedupe: lambda _: "drop the repeats within the shard",
-    model.FindFirsts: lambda spec: f"find the first of each key in exchange {spec.keys_channel}",
+    model.DealGroups: lambda spec: (
+        f"deal {'partial groups' if spec.aggregate else 'keys'} out to exchange {spec.channel}"
+    ),
+    model.MergeGroups: lambda spec: f"merge each key of exchange {spec.dealt.channel}, and answer its first shard",
+    model.FinishGroups: lambda spec: f"finish the groups by [{', '.join(spec.aggregate.keys)}] that began in the shard",
+    model.SampleKeys: lambda spec: f"send a sample of the keys to exchange {spec.channel}",
+    model.ChooseRanges: lambda spec: f"choose the ranges from exchange {spec.samples_channel}",
+    model.DealRanges: lambda spec: f"deal the rows out by range to exchange {spec.channel}",
+    model.SortRange: lambda spec: f"sort one range of exchange {spec.dealt.channel}",
+    model.DealBuild: lambda spec: (
+        f"deal the build side of exchange {spec.table.channel} out to exchange {spec.channel}"
+    ),
+    model.AskKeys: lambda spec: f"deal the keys that are looked for out to exchange {spec.channel}",
+    model.AnswerKeys: lambda spec: (
+        f"answer the keys of exchange {spec.keys_channel} from exchange {spec.build_channel}"
+    ),
     model.KeepFirsts: lambda _: "keep the firsts",
     model.DocumentJoin: lambda _: "build each document's join tables",
     model.ReplaceSection: lambda spec: f"replace the section {spec.section}",
@@ -42,8 +57,18 @@ def _pushed_down(source: Source) -> dict[str, Any]:
         "tags": None if projection.tags is None else sorted(projection.tags),
         "tables": {table or "records": sorted(fields) for table, fields in projection.tables.items()},
         "sections": {name: sorted(fields) for name, fields in projection.sections.items()},
-        "whole_files": source.whole_files,
+        "whole_files": source.why_whole if source.whole == Whole.FILES else None,
+        "keeps_whole": source.whole.name.lower(),
+        "why_whole": source.why_whole,
     }
+
+
+def _tasks(plan: Plan, origin: str) -> str:
+    if origin in plan.mirrors:
+        return " and ".join(dict.fromkeys(_tasks(plan, each) for each in plan.mirrors[origin]))
+    if origin in plan.sources:
+        return f"on each shard of '{origin}'"
+    return "on each partition" if origin in plan.partitioned else "in one task"
 
 
 def _stage(plan: Plan, stage: Stage) -> dict[str, Any]:
@@ -58,6 +83,7 @@ def _stage(plan: Plan, stage: Stage) -> dict[str, Any]:
     return {
         "number": stage.number,
         "shards_of": stage.origin if stage.origin in plan.sources else None,
+        "tasks": _tasks(plan, stage.origin),
         "reason": stage.reason,
         "after": sorted(stage.after),
         "join_tables": [table.channel for table in stage.tables],
@@ -90,11 +116,10 @@ def as_text(plan: Plan) -> str:
             f"  {table}: {', '.join(fields) or 'no declared field'}" for table, fields in source["tables"].items()
         ]
         lines += [f"  $doc.{section}: {', '.join(fields)}" for section, fields in source["sections"].items()]
-        lines += [f"  whole files, since {source['whole_files']}"] if source["whole_files"] else []
+        lines += [f"  whole {source['keeps_whole']}, since {source['why_whole']}"] if source["why_whole"] else []
     for stage in outline["stages"]:
-        where = f"on each shard of '{stage['shards_of']}'" if stage["shards_of"] else "in one task"
         after = f", after {', '.join(map(str, stage['after']))}" if stage["after"] else ""
-        lines += ["", f"stage {stage['number']}, {where}{after}: {stage['reason']}"]
+        lines += ["", f"stage {stage['number']}, {stage['tasks']}{after}: {stage['reason']}"]
         lines += [
             f"  exchange {channel} is a join's build side, sent once to each worker" for channel in stage["join_tables"]
         ]

@@ -3,15 +3,20 @@
 from clinker.plan.codegen import CodeWriter
 from clinker.plan.logical import LogicalPlan, RowSteps
 from clinker.plan.physical import (
+    Aggregate,
     Chain,
+    ChooseRanges,
     Convert,
-    FindFirsts,
+    DealRanges,
+    FinishGroups,
     KeepFirsts,
     Merge,
+    MergeGroups,
     MergeHeaders,
     Read,
     ReplaceEnvelope,
     Scan,
+    SortRange,
     Spec,
     Stage,
     Vertex,
@@ -83,7 +88,8 @@ class _Fuser:
         if not loops and given == layout:
             return vertex
         nodes = list(dict.fromkeys(loop.site.node for loop in loops)) or [item.op.node]
-        return self._add(Chain(self.writer.chain(nodes, given, loops, layout), nodes), [vertex], nodes[-1])
+        tables = [table.number for loop in loops for table in loop.tables]
+        return self._add(Chain(self.writer.chain(nodes, given, loops, layout), nodes, tables), [vertex], nodes[-1])
 
     def _add(self, spec: Spec, inputs: list[int | None], node: str) -> int:
         self.stage.vertices.append(Vertex(spec, inputs, node))
@@ -95,12 +101,20 @@ def _channels_read(spec: Spec) -> dict[int, bool]:
     match spec:
         case Scan():
             return {spec.channel: spec.gathers}
-        case KeepFirsts():
+        case Aggregate(parts_channel=int(channel)):
+            return {channel: False}
+        case KeepFirsts() | FinishGroups():
             return {spec.channel: False}
         case ReplaceEnvelope():
             return {spec.channel: True}
-        case FindFirsts():
-            return {spec.keys_channel: True}
+        case MergeGroups():
+            return {spec.dealt.channel: False}
+        case ChooseRanges():
+            return {spec.samples_channel: True}
+        case DealRanges():
+            return {spec.ranges_channel: True}
+        case SortRange():
+            return {spec.dealt.ranges_channel: True, spec.dealt.channel: False}
         case MergeHeaders():
             return {spec.notes.channel: True}
     return {}

@@ -9,7 +9,7 @@ from clinker.formats.databases.settings import address_of, check_address
 from clinker.formats.reading import Reader
 from clinker.plan.logical import LogicalPlan, Op
 from clinker.plan.paths import EACH_RUN_TOKENS
-from clinker.plan.physical import Aggregate, FindFirsts, MergeHeaders, Output, Sort, StateHome
+from clinker.plan.physical import Aggregate, MergeGroups, MergeHeaders, Output, Sort, SortRange, StateHome
 from clinker.storage.sinks.streams import STANDARD_OUTPUT
 from clinker.storage.staging import STATE_ENDING
 
@@ -90,7 +90,9 @@ def why_no_checkpoints(graph: LogicalPlan) -> str:
             graph.report.add(
                 "W442", message, node.name, "to cover them all, load the rows and do this in the warehouse"
             )
-        is_ordered = isinstance(op.work, MergeHeaders) or (isinstance(op.work, Sort) and op.work.unit == "run")
+        is_ordered = isinstance(op.work, MergeHeaders | SortRange) or (
+            isinstance(op.work, Sort) and op.work.unit == "run"
+        )
         if is_run_wide or (is_ordered and op.is_incremental):
             reasons.append(f"{node.label} needs the whole run")
     for name, output in graph.outputs.items():
@@ -106,4 +108,4 @@ def why_no_checkpoints(graph: LogicalPlan) -> str:
 
 
 def _is_run_wide(op: Op) -> bool:
-    return isinstance(op.work, FindFirsts) or (isinstance(op.work, Aggregate) and op.work.scope == "run")
+    return isinstance(op.work, MergeGroups) or (isinstance(op.work, Aggregate) and op.work.scope == "run")

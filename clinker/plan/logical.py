@@ -174,6 +174,9 @@ class LogicalPlan:
         self.projections: dict[str, Projection] = {}
         self.outputs: dict[str, Output] = {}
         self.channels: dict[int, list[str]] = {}
+        # As in `Plan`.
+        self.partitioned: set[str] = set()
+        self.mirrors: dict[str, list[str]] = {}
         self.nodes: dict[str, list[str]] = {}
         self.counted: set[str] = set()
         self.expected_fields: dict[str, Diagnostic] = {}
@@ -213,6 +216,12 @@ class LogicalPlan:
 
     def new_origin(self, node: str) -> list[str]:
         return [f"{node}#{len(self.ops)}"]
+
+    def after_exchange(self, node: str, work: Spec, sender: Op, reason: str, *, is_spread: bool, **more: Any) -> Op:
+        """Add an operator that reads what another sends: in one task, or in one for each partition."""
+        origins = self.new_origin(node)
+        self.partitioned.update(origins * is_spread)
+        return self.add(node, work, [], origins=origins, waits_for=[sender], reason=reason, **more)
 
     def materialise(self, node: str, op: Op, variables: list[str]) -> Op:
         channel = self.new_channel(op.origins)

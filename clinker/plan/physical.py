@@ -1,6 +1,6 @@
 """The physical plan, which the coordinator and workers run. It is pickled, so it holds generated code as text.
 
-An *origin* is where documents come from: a source, or an operator that gathers the whole run. Each origin is cut into
+An *origin* is where documents come from: a source, or the far side of an exchange. Each origin is cut into
 shards. A *stage* is the work that one task does on one shard of one origin. A *channel* carries blocks from stages
 to later stages or to an output; its blocks are ordered by origin, then by shard. A *slot* is an index in a row.
 """
@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from clinker.config.model import ErrorHandling, Memory, OutputConfig, SourceConfig, Var
 from clinker.diagnostics import Diagnostic, Span
+from clinker.formats.bookmarks import Whole
 from clinker.formats.identity import Identifier
 from clinker.formats.reading import Reader, SectionShape
 from clinker.formats.writing import Writer
@@ -53,6 +54,7 @@ class Materialise(Spec):
     """Sends its batches to a channel, for a later stage to scan."""
 
     channel: int
+    is_build: bool = False
 
 
 class Chain(Spec):
@@ -60,6 +62,8 @@ class Chain(Spec):
 
     function: str
     nodes: list[str]
+    # The numbers of the tables that it probes.
+    tables: list[int] = []
 
 
 class Convert(Spec):
@@ -106,23 +110,34 @@ class Aggregate(Spec):
     takes_states: bool = False
     gives_states: bool = False
     carried: int = 0
+    # Where the parts of a divided document leave their states, for the task that reads its end.
+    parts_channel: int | None = None
 
 
-class Dedupe(Spec):
-    """Drops rows whose first `keys` slots this task has recently seen, so that `distinct` exchanges fewer keys."""
+class DealGroups(Spec):
+    """Deals rows out by their first `keys` slots: as an Aggregate's states or, for `distinct`, as keys alone."""
 
     keys: int
+    channel: int
+    aggregate: Aggregate | None = None
 
 
-class FindFirsts(Spec):
-    """Reads every shard's keys, and tells each shard which of its rows are the first with their key."""
+class MergeGroups(Spec):
+    """Merges one partition's rows, and sends each group to the shard of its first row."""
 
-    keys_channel: int
+    dealt: DealGroups
+    channel: int
+
+
+class FinishGroups(Spec):
+    """Gives the results of the groups that `MergeGroups` sent to this shard."""
+
+    aggregate: Aggregate
     channel: int
 
 
 class KeepFirsts(Spec):
-    """Keeps only the rows that `FindFirsts` chose."""
+    """Keeps the rows that `MergeGroups` found to be the first with their key."""
 
     channel: int
 
@@ -135,6 +150,32 @@ class JoinTable(Struct):
     # The range conditions. Each is a slot, and the comparison that must hold between it and a value of the probe.
     bounds: list[tuple[int, str]]
     channel: int | None = None
+    # Whether only the first row with each key can ever be used.
+    is_unique: bool = False
+
+
+class DealBuild(Spec):
+    """Deals a large build side out by key."""
+
+    table: JoinTable
+    channel: int
+
+
+class AskKeys(Spec):
+    """Deals out the keys that the chain above it looks for. The stage's `later` tables are empty meanwhile."""
+
+    table: JoinTable
+    channel: int
+    later: list[int]
+
+
+class AnswerKeys(Spec):
+    """Sends each shard the rows of one partition that match its keys."""
+
+    table: JoinTable
+    build_channel: int
+    keys_channel: int
+    channel: int
 
 
 class DocumentJoin(Spec):
@@ -212,6 +253,29 @@ class Sort(Spec):
     claim: tuple[str, str] | None = None
 
 
+class SampleKeys(Spec):
+    """The first step of sorting the run: sends a sample of the first `keys` slots, and passes every row on."""
+
+    keys: int
+    channel: int
+
+
+class ChooseRanges(Spec):
+    sort: Sort
+    samples_channel: int
+    channel: int
+
+
+class DealRanges(Spec):
+    sort: Sort
+    ranges_channel: int
+    channel: int
+
+
+class SortRange(Spec):
+    dealt: DealRanges
+
+
 class Encode(Spec):
     output: str
     # Columns after the writer's own: the `split` group key or the Hive folders, and the rows' positions, by which
@@ -245,12 +309,26 @@ class Stage(Struct):
     # The channels that it reads, and whether it reads all of each or only its own shard's part.
     reads: dict[int, bool] = {}
     writes: set[int] = set()
+    # If set, it runs only when this table is too large to send to every worker, and nothing that it counts is kept.
+    prefetches: JoinTable | None = None
+    # By table: the channel on which its rows then come.
+    answers: dict[int, int] = {}
+
+    @property
+    def is_sorted(self) -> bool:
+        """Whether its rows come in another order than the input's. The first to fail is then the one to report."""
+        return any(isinstance(spec, SortRange) for spec in self.specs)
+
+    @property
+    def specs(self) -> list[Spec]:
+        return [vertex.spec for vertex in self.vertices]
 
     @property
     def holds_documents(self) -> bool:
         """Whether an operator may hold back a document's rows until it closes."""
-        specs = [vertex.spec for vertex in self.vertices]
-        return any(isinstance(spec, Merge | Aggregate | DocumentJoin | ReplaceSection | Synthesize) for spec in specs)
+        return any(
+            isinstance(spec, Merge | Aggregate | DocumentJoin | ReplaceSection | Synthesize) for spec in self.specs
+        )
 
     @property
     def reads_source(self) -> bool:
@@ -273,10 +351,17 @@ class Site(Struct, frozen=True):
 class Source(Struct):
     config: SourceConfig
     reader: Reader
-    # Why its files must not be cut into ranges, if they must not.
-    whole_files: str | None = None
+    # What no two tasks may share, and why.
+    whole: Whole = Whole.RECORDS
+    why_whole: str = ""
+    # Whether a record's number in its file is read.
+    numbers_records: bool = False
     # Set if its messages need identities.
     identifier: Identifier | None = None
+
+    def keep_whole(self, whole: Whole, why: str) -> None:
+        if whole > self.whole:
+            self.whole, self.why_whole = whole, why
 
     @property
     def scope(self) -> str:
@@ -340,6 +425,9 @@ class Plan(Struct):
     stages: list[Stage]
     # The origins of each channel, in order.
     channels: dict[int, list[str]]
+    # The origins that have a shard for each partition, and those that have one for each shard of some others.
+    partitioned: set[str]
+    mirrors: dict[str, list[str]]
     # Every node, in order, with the names of the counts that add up to its input rows.
     nodes: dict[str, list[str]]
     # The names of the counts that tasks keep. The others are derived from them.

@@ -18,8 +18,9 @@ from clinker.plan.fusion import fuse_stages
 from clinker.plan.incremental import check_state, state_home, why_no_checkpoints
 from clinker.plan.logical import FoundColumns, LogicalPlan
 from clinker.plan.overrides import Overrides
-from clinker.plan.passes import checked_text, pruning, pushdown
+from clinker.plan.passes import checked_text, dividing, pruning, pushdown, spreading
 from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, Stage, StateHome, Vertex, WriteDeadLetters
+from clinker.plan.prefetching import add_prefetching
 from clinker.plan.stages import cut_stages
 from clinker.plan.variables import check_defaults
 from clinker.plan.wiring import lower_nodes
@@ -31,6 +32,8 @@ PASSES = (
     pruning.prune_variables,
     pushdown.push_down,
     checked_text.keep_text,
+    dividing.limit_cuts,
+    spreading.spread_aggregates,
 )
 
 
@@ -83,7 +86,7 @@ def make_plan(
     writer = CodeWriter(graph.module)
     for name, (loop, result) in graph.formulas.items():
         writer.formula(name, loop, result)
-    stages = fuse_stages(graph, cut_stages(graph), writer)
+    stages = add_prefetching(graph, fuse_stages(graph, cut_stages(graph), writer))
     if graph.keeps_going:
         _add_dead_letter_stage(graph, stages)
     code, sites = writer.source()
@@ -104,6 +107,8 @@ def make_plan(
         needs_survey=surveyed or awaits_columns,
         stages=stages,
         channels=graph.channels,
+        partitioned=graph.partitioned,
+        mirrors=graph.mirrors,
         nodes=graph.nodes,
         counted=graph.counted,
         expected_fields=graph.expected_fields,

@@ -86,7 +86,7 @@ class RowScope:
             return module.of_envelope(name, text, Type.STRING | Type.NULL)
         if (namespace, name) == ("source", "row"):
             for source in self.stream.sources:
-                self.graph.sources[source].whole_files = "`$source.row` is read"
+                self.graph.sources[source].numbers_records = True
             before = module.of_envelope("before", "envelope.location.records_before", Type.INT)
             return module.unless_null("({0} + {1})", Type.INT, [self.stream.position, before])
         members: dict[str, Iterable[str]] = {

@@ -5,10 +5,11 @@ import io
 import re
 from functools import partial
 
-from clinker.formats.decoding.bytestream import CHUNK_BYTES, ByteStream, ascii_compatible, next_content
+from clinker.formats.decoding.bytestream import ascii_compatible, next_content
 from clinker.formats.decoding.text import undeclared_encoding
 from clinker.formats.reading import Input
 from clinker.formats.registry import signatures
+from clinker.formats.searching import CHUNK_BYTES, ByteStream
 from clinker.storage.compression import unpacked_name
 from clinker.storage.opening import BinaryFormatError
 

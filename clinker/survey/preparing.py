@@ -23,6 +23,7 @@ from clinker.exec.results import Progress
 from clinker.exec.run_statistics import SECONDS_BETWEEN_PROGRESS, stop_if
 from clinker.exec.runner import coded_errors, stand_in
 from clinker.formats import registry
+from clinker.formats.bookmarks import Bookmark, before_document
 from clinker.formats.maps import AUTO, SEGMENTS
 from clinker.formats.reading import BODY, Access, Field, Input, Reader, Receiver, Table
 from clinker.formats.schema.declarations import Declaration
@@ -189,10 +190,10 @@ class _SortingReader(Reader):
         is_mapped = format_name in registry.MAPPED and not any(self.sorter.encodings)
         return is_mapped and surveyor_for(str(format_name), SurveyRequest()).can_cut(head)
 
-    def read(self, source: Input, receiver: Receiver) -> int | None:
+    def read(self, source: Input, receiver: Receiver) -> Bookmark | None:
         envelope = Envelope(DOCUMENT, source.location(source.start))
         envelope.location.records = 1
         receiver.open(envelope)
         receiver.tables[BODY](envelope, [(msgspec.json.encode(self.sorter.verdicts(source)).decode(),)], (1,))
         receiver.close(envelope)
-        return source.stop
+        return before_document(source.stop)

@@ -1,12 +1,11 @@
 """Random graphs over random inputs give the same bytes, counts and errors however they are run."""
 
-import gzip
 import os
 import random
-import re
 
 import pytest
-from support import leftovers, run_here, write_files, x12
+from engine.observing import observed
+from support import run_here, write_files, x12
 
 import clinker
 
@@ -141,22 +140,6 @@ def make_pipeline(rng, is_dirty):
         )
     errors = {"strategy": "continue", "dlq": {"path": "out/dead.csv"}} if keeps_going else {}
     return {"error_handling": errors, "sources": sources, "nodes": nodes}
-
-
-def observed(folder, run):
-    try:
-        result = run().to_dict()
-    except (clinker.DataError, clinker.ConfigError) as error:
-        result = {"error": type(error), "code": error.code}
-    for clock in ("seconds", "peak_memory", "spilled_bytes"):
-        result.pop(clock, None)
-    for path in sorted(filter(os.path.isfile, folder.glob("out/**/*"))):
-        if path.name.endswith(".gz.clinker-parts"):  # It has fingerprints of the compressed bytes.
-            continue
-        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        result[str(path.relative_to(folder))] = re.sub(rb",[-0-9T:.]+\+00:00,", b",", data)
-    assert leftovers(folder) == []
-    return result
 
 
 def check_counts_add_up(result):

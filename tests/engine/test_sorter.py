@@ -9,7 +9,7 @@ from clinker.exec.memory.sorter import Sorter
 
 @pytest.mark.parametrize("spills", [False, True])
 def test_rows_that_are_sorted_in_slices_keep_their_ties_in_order(spills, monkeypatch):
-    monkeypatch.setattr("clinker.exec.memory.sorter._MOST_SORTED_AT_ONCE", 64)
+    monkeypatch.setattr("clinker.exec.memory.sorter.MOST_SORTED_AT_ONCE", 64)
     rng = random.Random(1)
     rows = [(rng.randrange(20), number) for number in range(1000)]
     sorter = Sorter(Arbitrator(Allowance(1 << 40, None, None)), itemgetter(0))

@@ -4,12 +4,11 @@ msgpack's extension types are slow, so rows are packed by column, and a column o
 Each packed batch is self-contained: it holds its own copy of the envelopes that it refers to.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
-from itertools import count
+from itertools import count, starmap
 from pkgutil import resolve_name
 from typing import Any, TypeGuard
 
@@ -17,7 +16,7 @@ import msgpack
 from msgspec import structs
 
 from clinker.batch import Batch
-from clinker.columns import Column, DelimitedRows, Delimiters, Shared, Text, Verbatim
+from clinker.columns import Column, DelimitedRows, Delimiters, Shared, Text, Verbatim, constant, is_constant, whole_rows
 from clinker.documents import Dialect, Envelope, Frame, Location, Row
 from clinker.values import JsonNumber
 
@@ -33,7 +32,7 @@ _CODES = {cls: code for code, cls in enumerate(_AS_TEXT)}
 _READERS = [read for _, read in _AS_TEXT.values()]
 _LENGTH_BYTES = 8
 # The codes of the other column encodings. A code from 0 up means the texts of one class in `_AS_TEXT`.
-_PLAIN, _LOCATIONS, _SHARED, _DECIMAL_TEXT, _CELLS = -1, -2, -3, -4, -5
+_PLAIN, _LOCATIONS, _SHARED, _TEXT, _CELLS, _CONSTANT = range(-6, 0)
 _CELL_FORMS = [(Verbatim, None), *((Text, parse) for parse in (None, int, Decimal, date.fromisoformat))]
 
 
@@ -59,16 +58,10 @@ def unpack(data: bytes) -> Any:
 
 def _encode_columns(columns: list[Column]) -> list[Any]:
     """Columns that show most of the cells of the same delimited rows travel as those rows' text."""
-    wanted = Counter(id(column.source) for column in filter(_shows_cell, columns))
-    first_slots: dict[int, int] = {}
+    whole, first_slots = whole_rows(columns), dict[int, int]()
 
     def encode(slot: int, column: Any) -> list[Any]:
-        rows: Any = column.source if _shows_cell(column) else None
-        if (
-            rows is None
-            or 2 * wanted[id(rows)] <= rows.width
-            or rows.text.count(rows.delimiters.terminator) != rows.size
-        ):
+        if not (_has_known_form(column) and column.slot is not None and (rows := whole.get(id(column.source)))):
             return _encode_column(column)
         first = first_slots.setdefault(id(rows), slot)
         source = [rows.text, list(rows.delimiters), rows.size, rows.width] if first == slot else first
@@ -77,9 +70,8 @@ def _encode_columns(columns: list[Column]) -> list[Any]:
     return list(map(encode, count(), columns))
 
 
-def _shows_cell(column: Any) -> TypeGuard[Text]:
-    is_text = isinstance(column, Text) and (type(column), column.parse) in _CELL_FORMS
-    return is_text and type(column.source) is DelimitedRows and column.source.is_even and column.slot is not None
+def _has_known_form(column: Any) -> TypeGuard[Text]:
+    return isinstance(column, Text) and (type(column), column.parse) in _CELL_FORMS
 
 
 def _decode_columns(encoded: list[Any]) -> list[Column]:
@@ -99,10 +91,13 @@ def _decode_columns(encoded: list[Any]) -> list[Column]:
 
 
 def _encode_column(values: Sequence[Any]) -> list[Any]:
+    if len(values) > 1 and is_constant(values):
+        return [_CONSTANT, [_encode_column([values.source[0] if type(values) is Shared else values[0]]), len(values)]]
     if type(values) is Shared and len(values.source) < len(values):
         return [_SHARED, [_encode_column(values.source), list(values.picks)]]
-    if type(values) is Text and values.parse is Decimal:
-        return [_DECIMAL_TEXT, list(values.texts())]
+    if _has_known_form(values) and values.parse:
+        return [_TEXT, [list(values.texts()), _CELL_FORMS.index((Text, values.parse))]]
+    values = list(values)
     classes = set(map(type, values))
     if classes == {Location}:
         numbers: dict[int, tuple[int, Location]] = {}
@@ -110,7 +105,7 @@ def _encode_column(values: Sequence[Any]) -> list[Any]:
         return [_LOCATIONS, [picks, [list(structs.astuple(location)) for _, location in numbers.values()]]]
     present = classes - {type(None)}
     if len(present) != 1 or (cls := present.pop()) is int or cls not in _AS_TEXT:
-        return [_PLAIN, list(values)]
+        return [_PLAIN, values]
     as_text = _AS_TEXT[cls][0]
     if len(classes) == 1:
         return [_CODES[cls], list(map(as_text, values))]
@@ -122,8 +117,10 @@ def _decode_column(code: int, column: list[Any]) -> Column:
         return column
     if code == _SHARED:
         return Shared(_decode_column(*column[0]), column[1])
-    if code == _DECIMAL_TEXT:
-        return Text(column, parse=Decimal)
+    if code == _CONSTANT:
+        return constant(_decode_column(*column[0])[0], column[1])
+    if code == _TEXT:
+        return Text(column[0], parse=_CELL_FORMS[column[1]][1])
     if code == _LOCATIONS:
         return Shared([Location(*fields) for fields in column[1]], column[0])
     read = _READERS[code]
@@ -141,6 +138,27 @@ def pack_rows(rows: Sequence[Row]) -> bytes:
 def unpack_rows(data: bytes) -> list[Row]:
     size, columns = unpack(data)
     return list(zip(*(_decode_column(*column) for column in columns), strict=True)) if columns else [()] * size
+
+
+def pack_slice(label: Any, columns: list[Column]) -> bytes:
+    """Serialise some columns and any plain data. Like batches, slices can be concatenated."""
+    return _framed(pack([label, _encode_columns(columns)]))
+
+
+def unpack_slices(data: bytes) -> Iterator[tuple[Any, list[Column]]]:
+    return ((label, _decode_columns(columns)) for label, columns in _frames(data))
+
+
+def _framed(data: bytes) -> bytes:
+    return len(data).to_bytes(_LENGTH_BYTES) + data
+
+
+def _frames(data: bytes) -> Iterator[Any]:
+    end = 0
+    while end < len(data):
+        start = end + _LENGTH_BYTES
+        end = start + int.from_bytes(data[end:start])
+        yield unpack(data[start:end])
 
 
 def _pack_dialect(dialect: Dialect) -> list[Any]:
@@ -167,16 +185,11 @@ def pack_batch(batch: Batch) -> bytes:
         return numbers[id(envelope)]
 
     spans = list(map(number, batch.envelopes))
-    data = pack([envelopes, spans, batch.marks, batch.ends, _encode_columns(batch.columns)])
-    return len(data).to_bytes(_LENGTH_BYTES) + data
+    return _framed(pack([envelopes, spans, batch.marks, batch.ends, _encode_columns(batch.columns)]))
 
 
 def unpack_batches(data: bytes) -> Iterator[Batch]:
-    end = 0
-    while end < len(data):
-        start = end + _LENGTH_BYTES
-        end = start + int.from_bytes(data[end:start])
-        yield _batch(*unpack(data[start:end]))
+    return starmap(_batch, _frames(data))
 
 
 def _batch(packed_envelopes: list[Any], spans: list[int], marks: list[int], ends: list[int], columns: Any) -> Batch:

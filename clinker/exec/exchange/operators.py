@@ -6,6 +6,7 @@ from clinker.batch import CLOSES, OPENS, Batch, BatchOperator
 from clinker.documents import DOCUMENT
 from clinker.exec.context import TaskContext
 from clinker.exec.exchange import codec
+from clinker.exec.memory.join_tables import size_of_table
 from clinker.exec.operators.base import Root
 from clinker.plan.physical import Scan
 
@@ -13,25 +14,31 @@ _BLOCK_BYTES = 1 << 18
 
 
 class BatchSender:
-    """Sends batches to a channel, several to a block."""
+    """Sends batches to a channel, several to a block.
 
-    def __init__(self, task: TaskContext, channel: int) -> None:
-        self.task, self.channel = task, channel
+    For a join's build side, a block's note is its number of rows, and the memory that they would take in a table.
+    """
+
+    def __init__(self, task: TaskContext, channel: int, *, is_build: bool = False) -> None:
+        self.task, self.channel, self.is_build = task, channel, is_build
         self.packed = bytearray()
+        self.rows = self.size = 0
 
     def push(self, batch: Batch) -> None:
         self.packed += codec.pack_batch(batch)
+        if self.is_build:
+            self.rows, self.size = self.rows + batch.size, self.size + size_of_table(batch.columns)
         if len(self.packed) >= _BLOCK_BYTES:
             self.finish()
 
     def finish(self) -> None:
         if self.packed:
-            self.task.send(self.channel, bytes(self.packed))
-            self.packed.clear()
+            self.task.send(self.channel, bytes(self.packed), (self.rows, self.size))
+            self.packed, self.rows, self.size = bytearray(), 0, 0
 
 
 def received_batches(task: TaskContext, channel: int, *, whole: bool) -> Iterator[Batch]:
-    for block in task.blocks(channel, whole=whole):
+    for block in task.blocks(channel, None if whole else task.partition):
         yield from codec.unpack_batches(block.data)
         if task.fatal_failure and task.fatal_failure.position is not None:
             task.stop_if_failed()

@@ -1,11 +1,28 @@
 """The coordinator's spillable store of blocks, which wait here for a later stage or for their turn in an output."""
 
+from array import array
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from clinker.exec.memory.arbitrator import Arbitrator
 from clinker.exec.memory.buffers import Buffer
 from clinker.exec.tasks import Block, Partition
+
+_BUNDLE_BYTES = 1 << 20
+
+
+class SliceIndex(list[tuple[Partition, int]]):
+    """The note of a block that has slices for many targets: each one's target, and the offset of its end."""
+
+
+class _Bundle:
+    """Some slices for one target, which it fetches as one block."""
+
+    __slots__ = ("size", "slices")
+
+    def __init__(self) -> None:
+        # For each: the number of its block, its start and its end.
+        self.slices, self.size = array("q"), 0
 
 
 class StoredBlock(NamedTuple):
@@ -26,6 +43,8 @@ class BlockStore:
         self._kept: dict[int, dict[Partition, list[StoredBlock]]] = {}
         # A cache of each channel's blocks as one list, ordered by origin and then by shard.
         self._whole: dict[int, list[StoredBlock]] = {}
+        # The slices in those blocks, by channel, target and origin.
+        self._bundles: dict[int, dict[Partition, dict[str, list[_Bundle]]]] = {}
 
     def add(self, block: Block) -> StoredBlock:
         """Store a block's bytes. It is not part of its channel until `keep` is called."""
@@ -45,13 +64,39 @@ class BlockStore:
         self._buffer.drop(stored.block)
 
     def keep(self, stored: StoredBlock) -> None:
+        if type(stored.note) is SliceIndex:
+            self._index(stored)
+            stored = stored._replace(note=None)
         self._kept.setdefault(stored.channel, {}).setdefault(stored.partition, []).append(stored)
+
+    def _index(self, stored: StoredBlock) -> None:
+        targets, origin, start = self._bundles.setdefault(stored.channel, {}), stored.partition[0], 0
+        for target, end in stored.note:
+            bundles = targets.setdefault(target, {}).setdefault(origin, [])
+            if not bundles or bundles[-1].size >= _BUNDLE_BYTES:
+                bundles.append(_Bundle())
+            bundles[-1].slices.extend((stored.block, start, end))
+            bundles[-1].size += end - start
+            start = end
 
     def has(self, channel: int) -> bool:
         return bool(self._kept.get(channel))
 
+    def notes(self, channel: int) -> Iterator[Any]:
+        return (stored.note for blocks in self._kept.get(channel, {}).values() for stored in blocks)
+
+    def _bundle(self, channel: int, target: Partition, index: int) -> Block | None:
+        by_origin = self._bundles[channel].get(target, {})
+        bundles = [bundle for origin in self._origins[channel] for bundle in by_origin.get(origin, ())]
+        if index >= len(bundles):
+            return None
+        slices = bundles[index].slices
+        return Block(channel, target, b"".join(map(self._buffer.get_bytes, slices[::3], slices[1::3], slices[2::3])))
+
     def block(self, channel: int, partition: Partition | None, index: int) -> Block | None:
         """A partition's nth block, or the channel's if `partition` is None. The channel must be complete."""
+        if partition and channel in self._bundles:
+            return self._bundle(channel, partition, index)
         if partition is None and channel not in self._whole:
             ranks = {origin: rank for rank, origin in enumerate(self._origins.get(channel, ()))}
             partitions = sorted(self._kept.get(channel, {}).items(), key=lambda item: ranks.get(item[0][0], 0))
@@ -66,6 +111,7 @@ class BlockStore:
 
     def release(self, channel: int) -> None:
         self._whole.pop(channel, None)
+        self._bundles.pop(channel, None)
         for blocks in self._kept.pop(channel, {}).values():
             for stored in blocks:
                 self.discard(stored)

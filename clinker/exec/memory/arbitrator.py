@@ -22,6 +22,7 @@ PRESSURE = 0.8
 HOLD_VARIABLE = "CLINKER_HOLD_BYTES"
 
 _SECONDS_BETWEEN_LOOKS = 0.05
+_IDLE_BYTES = 36 * MIB
 
 
 class Allowance(Struct, frozen=True):
@@ -32,6 +33,11 @@ class Allowance(Struct, frozen=True):
     spill_cap: int | None
     # An upper bound on `Arbitrator.budget`.
     most_held: int | None = None
+
+    def budget(self, resident: int = _IDLE_BYTES) -> int:
+        """Sizes are estimates, and freed memory is reused imperfectly, so holders get only part of what is left."""
+        budget = max(2 * MIB, (int(self.share * PRESSURE) - resident) * 2 // 3)
+        return budget if self.most_held is None else min(budget, self.most_held)
 
 
 def divide_memory(limit: int | None, workers: int, on_cluster: bool = False) -> tuple[int, int, list[Diagnostic]]:
@@ -62,8 +68,9 @@ class Holder(Protocol):
     It reports growth with `Arbitrator.charge`. That may call `spill` at once, so it must be in a state to spill.
     """
 
-    # The bytes that `spill` would free.
-    held: int
+    @property
+    def held(self) -> int:
+        """The bytes that `spill` would free."""
 
     def spill(self) -> None: ...
 
@@ -79,10 +86,7 @@ class Arbitrator:
         resident = self._process.memory_info().rss
         self._baseline = resident if above_start else 0
         self._trigger = self._baseline + int(allowance.share * PRESSURE)
-        # Sizes are estimates, and freed memory is reused imperfectly, so holders get only part of what is left.
-        self.budget = max(2 * MIB, (self._trigger - resident) * 2 // 3)
-        if allowance.most_held is not None:
-            self.budget = min(self.budget, allowance.most_held)
+        self.budget = allowance.budget(resident - self._baseline)
         self.holders: dict[Holder, None] = {}
         self.peak = resident - self._baseline
         self.spilled = self.on_disk = 0

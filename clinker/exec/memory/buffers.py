@@ -89,6 +89,12 @@ class Buffer(Generic[Item]):
             return self._in_memory[number][0]
         return self.unpack(self._file.read(*self._on_disk[number]))
 
+    def get_bytes(self: "Buffer[bytes]", number: int, start: int, stop: int) -> bytes:
+        """A part of an item that is its own packed form."""
+        if number in self._in_memory:
+            return self._in_memory[number][0][start:stop]
+        return self._file.read(self._on_disk[number][0] + start, stop - start)
+
     def drop(self, number: int) -> None:
         if number in self._in_memory:
             self.held -= self._in_memory.pop(number)[1]

@@ -1,29 +1,27 @@
-"""Hash aggregation that can spill. Groups come out in the order that they were first seen."""
+"""Hash aggregation by column, which can spill. Groups come out in the order that they were first seen."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
-from operator import countOf, itemgetter
+from collections.abc import Iterator, Sequence
+from itertools import count, groupby
+from operator import itemgetter
 from typing import Any
 
+from clinker.batch import BATCH_ROWS
+from clinker.columns import Column, Taker, columns_of, constant, is_constant
 from clinker.cxl.accumulators import ACCUMULATORS
 from clinker.documents import Row
-from clinker.exec.memory.arbitrator import Arbitrator, size_of_rows
+from clinker.exec.memory.arbitrator import Arbitrator
+from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.sorter import Sorter, batched
 from clinker.plan.physical import Fold
 
-_GROUP_BYTES = 200
 _LEAST_WAITING = 8192
-_SPILL_ROWS = 512
-# Bucketing a batch by one key first only pays if groups have about this many rows each. It is an estimate.
-_ROWS_A_GROUP = 8
-# A group is one list: the caller's label for its first row, that row, its accumulator states, and then the rows that
-# are not yet folded into those.
-_WHERE, _FIRST, _STATES, _WAITING = range(4)
+# What merging takes for each row, for as long as it lasts.
+_ROW_BYTES = 120
 
 
-def key_getter(count: int, start: int = 0) -> Callable[[Row], Any]:
-    return itemgetter(*range(start, start + count)) if count else lambda _: ()
+def keys_of(columns: Sequence[Column], size: int) -> Column:
+    """Each row's key: its one value, or a tuple."""
+    return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)) if columns else constant((), size)
 
 
 class Folding:
@@ -42,125 +40,99 @@ class Folding:
             return states[0]
         return [each.merge(column) for each, column in zip(self.accumulators, zip(*states, strict=True), strict=True)]
 
+    def singly(self, columns: list[Column], size: int) -> list[Column]:
+        """The states of each row alone."""
+        pairs = zip(self.accumulators, self.slots, strict=True)
+        return [each.singly(range(size) if slot is None else columns[slot]) for each, slot in pairs]
+
 
 class Groups:
-    """Groups rows by their first `keys` values, and aggregates each group.
+    """Merges the rows that have the same keys.
 
-    An input row is its keys, then `width` accumulator arguments (or partial states, if `of_states`), then any other
-    values. An output row is the keys, the states, and the other values of the group's first row.
-
-    Rows are buffered in their groups and folded in bulk, which keeps the per-row loop short. After a spill, `drain`
-    takes two external sorts: by hash to bring a group's parts together, and then back into first-seen order.
+    A row is `keys` values, a state for each fold, and at least one more value. A group has those of its first row.
+    Rows wait, and are merged in bulk. After a spill, `drain` takes two external sorts: by hash to bring a group's parts
+    together, and then back into first-seen order.
     """
 
-    def __init__(
-        self, arbitrator: Arbitrator, keys: int, width: int, folds: Sequence[Fold], *, of_states: bool
-    ) -> None:
-        self.arbitrator, self.keys, self.width, self.of_states = arbitrator, keys, width, of_states
-        self.folding = Folding(folds)
-        self.key_of = key_getter(keys)
-        # `collect` keeps every value, so folding early would free no memory.
-        self.grows = any(fold.name == "collect" for fold in folds)
-        self.groups: dict[Any, list[Any]] = {}
-        self.held = self._waiting = self._spilled = 0
+    def __init__(self, arbitrator: Arbitrator, keys: int, folds: Sequence[Fold]) -> None:
+        self.arbitrator, self.keys, self.folding = arbitrator, keys, Folding(folds)
+        self._rows = ColumnBuffer()
+        # How many of those have been merged, and how many groups have been spilled.
+        self._merged = self._spilled = 0
         self._parts = Sorter(arbitrator, itemgetter(0))
         self._by_age = Sorter(arbitrator, itemgetter(0))
         arbitrator.holders[self] = None
 
-    def add(self, where: Any, rows: list[Row]) -> None:
-        """Add some rows. `where` is any label for them, and `drain` returns that of each group's first row."""
-        groups, key_of, before = self.groups, self.key_of, len(self.groups)
-        if before < len(rows) // _ROWS_A_GROUP and (slot := self._only_varying_key(rows)) is not None:
-            # The other keys, such as a `$doc` value, are constant in this batch. Hashing one value is faster than
-            # hashing a tuple.
-            alike: defaultdict[Any, list[Row]] = defaultdict(list)
-            for row in rows:
-                alike[row[slot]].append(row)
-            for same in alike.values():
-                groups.setdefault(key_of(same[0]), [where, same[0], None]).extend(same)
-        elif self.keys:
-            find = groups.get
-            for key, row in zip(map(key_of, rows), rows, strict=True):
-                if group := find(key):
-                    group.append(row)
-                else:
-                    groups[key] = [where, row, None, row]
-        else:
-            groups.setdefault((), [where, rows[0], None]).extend(rows)
-        self._waiting += len(rows)
-        size = size_of_rows(rows) + (len(groups) - before) * _GROUP_BYTES
-        self.held += size
-        if self._waiting > max(_LEAST_WAITING, 2 * len(groups)) and not self.grows:
-            for group in groups.values():
-                group[_STATES:] = [self._states(group)]
-            self._waiting, self.held = 0, len(groups) * (2 * size_of_rows(rows) // len(rows) + _GROUP_BYTES)
-        self.arbitrator.charge(size)
+    @property
+    def held(self) -> int:
+        return self._rows.held + _ROW_BYTES * self._rows.size
 
-    def _only_varying_key(self, rows: list[Row]) -> int | None:
-        first, last = rows[0], rows[-1]
-        varying = [
-            slot
-            for slot in range(self.keys)
-            if first[slot] is not last[slot] or countOf(map(itemgetter(slot), rows), first[slot]) < len(rows)
-        ]
-        return varying[0] if len(varying) == 1 else None
+    def add(self, columns: list[Column], *, may_merge: bool = True) -> None:
+        added = self._rows.add(columns)
+        if may_merge and self._rows.size > max(_LEAST_WAITING, 4 * self._merged):
+            self._merge()
+        self.arbitrator.charge(added)
 
-    def _states(self, group: list[Any]) -> Sequence[Any]:
-        states, rows = group[_STATES], group[_WAITING:]
-        parts = [] if states is None else [states]
-        if self.of_states:
-            parts += [row[self.keys : self.keys + self.width] for row in rows]
-        elif rows:
-            parts.append(self.folding.fold(rows))
-        return self.folding.merge(parts)
+    def _merge(self) -> None:
+        self._rows.add(merged(self._rows.take(), self.keys, self.folding))
+        self._merged = self._rows.size
 
-    def _take(self) -> Iterator[tuple[Any, Row]]:
-        groups, self.groups, self.held, self._waiting = self.groups, {}, 0, 0
-        keys, more = self.keys, self.keys + self.width
-        for group in groups.values():
-            first = group[_FIRST]
-            if self.of_states and len(group) == _WAITING + 1 and group[_STATES] is None:
-                yield group[_WHERE], first
-            else:
-                yield group[_WHERE], (*first[:keys], *self._states(group), *first[more:])
-            group.clear()
+    def _take(self) -> list[Column]:
+        self._merged = 0
+        return merged(self._rows.take(), self.keys, self.folding) if self._rows.size else []
 
     def spill(self) -> None:
-        key_of = self.key_of
-        aged = enumerate(self._take(), self._spilled)
-        for batch in batched(((hash(key_of(row)), age, where, *row) for age, (where, row) in aged), _SPILL_ROWS):
-            self._spilled += len(batch)
-            self._parts.add(batch)
-        self._parts.spill()
+        if columns := self._take():
+            hashes = map(hash, keys_of(columns[: self.keys], len(columns[0])))
+            for rows in batched(zip(hashes, count(self._spilled), *columns, strict=False), BATCH_ROWS):
+                self._spilled += len(rows)
+                self._parts.add(rows)
+            self._parts.spill()
 
-    def drain(self) -> Iterator[tuple[Any, Row]]:
-        """Yield each group's label and output row, and leave this empty and ready for reuse."""
-        if not self._spilled and self.held * 3 <= self.arbitrator.budget:
-            yield from self._take()
+    def drain(self) -> Iterator[list[Column]]:
+        """Yield the groups, in one or more parts, and leave this empty and ready for reuse."""
+        if not self._spilled:
+            yield from filter(None, [self._take()])
             return
         self.spill()
         self._spilled = 0
-        for batch in batched(self._whole_groups(), _SPILL_ROWS):
-            self._by_age.add(batch)
-        for row in self._by_age.drain():
-            yield row[1], row[2:]
+        for rows in self._whole_groups():
+            self._by_age.add(rows)
+        for rows in batched(self._by_age.drain(), BATCH_ROWS):
+            yield columns_of(rows)[1:]
 
-    def _whole_groups(self) -> Iterator[Row]:
-        """Merge the spilled parts of each group. A spilled row is its hash, its age, its label, and then the row."""
-        key_of = key_getter(self.keys, 3)
-        states = slice(3 + self.keys, 3 + self.keys + len(self.folding.slots))
+    def _whole_groups(self) -> Iterator[list[Row]]:
+        """Merge the spilled parts of each group. A spilled row is its hash, its age, and then the row."""
+        rows: list[Row] = []
         for _, same_hash in groupby(self._parts.drain(), itemgetter(0)):
-            found: dict[Any, Row] = {}
-            for part in same_hash:
-                if earlier := found.get(key := key_of(part)):
-                    merged = self.folding.merge([earlier[states], part[states]])
-                    part = (*earlier[: states.start], *merged, *earlier[states.stop :])
-                found[key] = part
-            for row in found.values():
-                yield row[1:]
+            rows += same_hash
+            if len(rows) >= BATCH_ROWS:
+                yield self._aged(rows)
+                rows = []
+        if rows:
+            yield self._aged(rows)
+
+    def _aged(self, rows: list[Row]) -> list[Row]:
+        _, ages, *columns = zip(*rows, strict=True)
+        *groups, first_ages = merged([*columns, ages], self.keys, self.folding)
+        return list(zip(first_ages, *groups, strict=True))
 
     def close(self) -> None:
         self.arbitrator.holders.pop(self, None)
-        self.groups = {}
+        self._rows = ColumnBuffer()
         self._parts.close()
         self._by_age.close()
+
+
+def merged(columns: list[Column], keys: int, folding: Folding) -> list[Column]:
+    """One row for each key, as `Groups` describes."""
+    size, others = len(columns[0]), keys + len(folding.accumulators)
+    # A key such as a `$doc` value is often the same in every row, and one value hashes faster than a tuple.
+    varying = [column for column in columns[:keys] if not is_constant(column)]
+    index: dict[Any, int] = {}
+    groups = list(map(index.setdefault, keys_of(varying, size), count()))
+    firsts = list(index.values())
+    take = Taker(firsts).take if len(firsts) < size else lambda column: column
+    pairs = zip(folding.accumulators, columns[keys:others], strict=True)
+    states = [accumulator.merge_groups(column, groups, firsts) for accumulator, column in pairs]
+    return [*map(take, columns[:keys]), *states, *map(take, columns[others:])]

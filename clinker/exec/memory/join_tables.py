@@ -1,101 +1,134 @@
 """The hash table that holds the build side of a join.
 
-`find(key, values)` gives the candidate matches in build order. While the table fits in memory, it is a dict's own
-`get`. A larger table is written to disk in order of key hash and probed there, so the driver's rows stay in order. For
-a join with range conditions (*bounds*), it is a search tree over the rows, sorted by hash and then by first bound.
+`find(key)` gives the matching rows in build order, without their keys, or None. If only the first is wanted, it gives
+that row. While the table fits in memory, it is a dict's own `get`. A larger table is written to disk in order of key
+hash and probed there. For a join with range conditions (*bounds*), `find(key, values)` gives whole rows that may match,
+from a search tree over the rows, sorted by hash and then by first bound.
 """
 
 import heapq
 import operator
 from array import array
 from bisect import bisect_left
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import compress
 from operator import itemgetter
 from typing import Any
 
+from clinker.columns import Column, Taker, deal
 from clinker.documents import Row
 from clinker.exec.exchange import codec
 from clinker.exec.memory.arbitrator import Arbitrator, size_of_rows
 from clinker.exec.memory.buffers import Buffer, SpillFile
-from clinker.exec.memory.groups import key_getter
+from clinker.exec.memory.column_buffer import size_of_columns
+from clinker.exec.memory.groups import keys_of
 from clinker.exec.memory.sorter import Sorter, batched
 from clinker.plan.physical import JoinTable
 
-_ENTRY_BYTES = 160
+_ENTRY_BYTES = 80
 _PARTITION_ROWS = 48
 # Up to this many rows with one key are quicker to test one by one than to search.
 _MOST_ROWS_TO_SCAN = 24
 _BRANCHES = 12
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
-Find = Callable[[Any, Sequence[Any]], Iterable[Row]]
+
+def size_of_table(columns: list[Column]) -> int:
+    """Estimate the memory that rows take in a table."""
+    return size_of_columns(columns) + _ENTRY_BYTES * len(columns[0]) if columns else 0
+
+
+def without_null_keys(columns: list[Column], keys: int) -> list[Column]:
+    """Null matches nothing. There are no columns if no row is left."""
+    if not any(None in list(column) for column in columns[:keys]):
+        return columns
+    kept = [index for index, key in enumerate(zip(*columns[:keys], strict=True)) if None not in key]
+    return list(map(Taker(kept).take, columns)) if kept else []
+
+
+def index_rows(index: Any, keys: Iterable[Any], rows: Iterable[Any], *, is_unique: bool) -> None:
+    """Give each key its first row or, in a `defaultdict`, the list of all its rows."""
+    if is_unique:
+        deque(map(index.setdefault, keys, rows), maxlen=0)
+    else:
+        deal(rows, keys, index)
 
 
 class HashTable:
     def __init__(self, arbitrator: Arbitrator, spec: JoinTable) -> None:
         self.arbitrator, self.spec = arbitrator, spec
-        self.key_of = key_getter(spec.keys)
         self.held = self._count = 0
-        self._by_key: dict[Any, list[Row]] = {}
+        self._by_key = defaultdict[Any, Any](list)
         self._sorter: Sorter | None = None
         self._index: _Partitions | _RangeTree | None = None
         self._is_sealed = False
-        self.find: Find = self._by_key.get
+        self.find: Callable[..., Any] = self._by_key.get
         arbitrator.holders[self] = None
 
-    def add(self, rows: list[Row]) -> None:
-        width = self.spec.keys + len(self.spec.bounds)
-        # Null and NaN match nothing.
-        rows = [row for row in rows if None not in row[:width]]
-        if self.spec.bounds:
-            rows = [row for row in rows if all(row[slot] == row[slot] for slot, _ in self.spec.bounds)]
+    def add(self, size: int, columns: list[Column]) -> None:
+        spec = self.spec
+        if size and columns:
+            columns = without_null_keys(columns, spec.keys + len(spec.bounds))
+            size = len(columns[0]) if columns else 0
+        if not size:
+            return None
+        values = columns if spec.bounds else columns[spec.keys :]
+        keys: Iterable[Any] = keys_of(columns[: spec.keys], size)
+        rows: Iterable[Row] = zip(*values, strict=True) if values else [()] * size
+        if spec.bounds:  # Nor does NaN match anything.
+            kept = [
+                all(value == value for value in row)
+                for row in zip(*(columns[at] for at, _ in spec.bounds), strict=True)
+            ]
+            keys, rows = compress(keys, kept), compress(rows, kept)
         if self._sorter:
-            return self._sort(self._sorter, rows)
-        by_key, key_of = self._by_key, self.key_of
-        for row in rows:
-            by_key.setdefault(key_of(row), []).append(row)
-        size = size_of_rows(rows) + _ENTRY_BYTES * len(rows)
-        self.held += size
-        return self.arbitrator.charge(size)
+            return self._sort(self._sorter, zip(keys, rows, strict=True))
+        index_rows(self._by_key, keys, rows, is_unique=spec.is_unique)
+        # The arbitrator's budget leaves room for memory that is freed and reused, which a table's is not.
+        added = size_of_table(columns or [range(size)]) * 3 // 5
+        self.held += added
+        return self.arbitrator.charge(added)
 
     def seal(self) -> None:
         """Make the table ready to probe. Call it after the last `add`."""
         has_large_group = self.spec.bounds and any(len(rows) > _MOST_ROWS_TO_SCAN for rows in self._by_key.values())
-        if has_large_group or self.held * 2 > self.arbitrator.budget:
+        if has_large_group or self.held * 4 > self.arbitrator.budget * 3:
             self.spill()
         self._is_sealed = True
         if self._sorter:
             self._build_index(self._sorter)
         elif self.spec.bounds:
             by_key = self._by_key
-            self.find = lambda key, _: by_key.get(key, ())
+            self.find = lambda key, _: by_key.get(key)
 
     def spill(self) -> None:
         if self._sorter:
             return
         # A generated loop may be probing the dict at this moment, so it is replaced and not cleared.
-        by_key, self._by_key, self.held = self._by_key, {}, 0
-        self.find = self._by_key.get
+        by_key, self._by_key, self.held = self._by_key, defaultdict(list), 0
         order = itemgetter(0, 2 + self.spec.keys) if self.spec.bounds else itemgetter(0)
         self._sorter = Sorter(self.arbitrator, order)
-        for rows in batched(chain.from_iterable(by_key.values()), 512):
-            self._sort(self._sorter, rows)
+        pairs = by_key.items() if self.spec.is_unique else ((key, row) for key, rows in by_key.items() for row in rows)
+        for some in batched(pairs, 512):
+            self._sort(self._sorter, some)
         if self._is_sealed:
             self._build_index(self._sorter)
 
-    def _sort(self, sorter: Sorter, rows: list[Row]) -> None:
-        key_of = self.key_of
+    def _sort(self, sorter: Sorter, pairs: Iterable[tuple[Any, Row]]) -> None:
+        rows: list[Row]
         if self.spec.bounds:
-            sorter.add([(hash(key_of(row)), age, *row) for age, row in enumerate(rows, self._count)])
+            rows = [(hash(key), age, *row) for age, (key, row) in enumerate(pairs, self._count)]
         else:
-            sorter.add([(hash(key_of(row)), codec.pack(list(row))) for row in rows])
+            rows = [(hash(key), codec.pack([key, row])) for key, row in pairs]
+        sorter.add(rows)
         self._count += len(rows)
 
     def _build_index(self, sorter: Sorter) -> None:
         self._index = _RangeTree(self, self._count) if self.spec.bounds else _Partitions(self)
         self._index.fill(sorter.drain())
-        self.find = self._index.find
+        find: Callable[..., Iterator[Row]] = self._index.find
+        self.find = (lambda key: next(find(key), None)) if self.spec.is_unique else find
 
     def close(self) -> None:
         self.arbitrator.holders.pop(self, None)
@@ -110,7 +143,6 @@ class _Partitions:
     """
 
     def __init__(self, table: HashTable) -> None:
-        self.key_of = table.key_of
         self.file = SpillFile(table.arbitrator)
         self.last_hashes, self.offsets = array("q"), array("q", [0])
 
@@ -120,14 +152,15 @@ class _Partitions:
             self.last_hashes.append(partition[-1][0])
             self.offsets.append(self.file.size)
 
-    def find(self, key: Any, _: Sequence[Any]) -> Iterator[Row]:
-        wanted, offsets = hash(key), self.offsets
+    def find(self, key: Any) -> Iterator[Row]:
+        wanted, offsets, packed_key = hash(key), self.offsets, list(key) if type(key) is tuple else key
         for number in range(bisect_left(self.last_hashes, wanted), len(self.last_hashes)):
             hashes, rows = codec.unpack(self.file.read(offsets[number], offsets[number + 1] - offsets[number]))
             for index in range(bisect_left(hashes, wanted), len(hashes)):
                 if hashes[index] != wanted:
                     return
-                if self.key_of(row := codec.unpack(rows[index])) == key:
+                own_key, row = codec.unpack(rows[index])
+                if own_key == packed_key:
                     yield row
 
     def close(self) -> None:
@@ -143,7 +176,8 @@ class _RangeTree:
     """
 
     def __init__(self, table: HashTable, count: int) -> None:
-        self.key_of, self.bounds = table.key_of, table.spec.bounds
+        self.key_of = itemgetter(*range(table.spec.keys)) if table.spec.keys else lambda _: ()
+        self.bounds = table.spec.bounds
         self.tests = [_TESTS[sign] for _, sign in self.bounds]
         self.leaves = Buffer[list[Row]](table.arbitrator, codec.pack_rows, codec.unpack_rows)
         # The nodes stay in memory, so a large table has larger leaves.

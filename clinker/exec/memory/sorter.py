@@ -1,4 +1,4 @@
-"""An external merge sort. Grouping, `distinct` and large join tables spill through it too."""
+"""An external merge sort. Whatever does not fit in one task's memory spills through it."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +14,7 @@ from clinker.exec.memory.buffers import SpillFile
 _BLOCK_BYTES = 32 * 1024
 _KEY_BYTES = 64
 # Python handles no signals during a call of `sort`. This many rows take well under a second, so Ctrl-C stays prompt.
-_MOST_SORTED_AT_ONCE = 200_000
+MOST_SORTED_AT_ONCE = 200_000
 
 
 def batched(rows: Iterable[Any], size: int) -> Iterator[list[Any]]:
@@ -44,9 +44,13 @@ class Sorter:
 
     def spill(self) -> None:
         if self._rows:
-            self._block_rows = max(4, _BLOCK_BYTES * len(self._rows) // self.held)
-            rows, self._rows, self.held = self._rows, [], 0
-            self._runs.append(self._write(self._sorted(rows)))
+            rows, row_bytes, self._rows, self.held = self._rows, self.held // len(self._rows), [], 0
+            self.add_run(self._sorted(rows), row_bytes)
+
+    def add_run(self, rows: Iterable[Row], row_bytes: int) -> None:
+        """Write rows that are in order straight to disk."""
+        self._block_rows = max(4, _BLOCK_BYTES // row_bytes)
+        self._runs.append(self._write(rows))
 
     def drain(self) -> Iterator[Row]:
         """Yield all the rows in order, and leave the sorter empty and ready for reuse."""
@@ -64,8 +68,8 @@ class Sorter:
             self._file.close()
 
     def _sorted(self, rows: list[Row]) -> Iterable[Row]:
-        if len(rows) > _MOST_SORTED_AT_ONCE:
-            return heapq.merge(*map(self._sorted, batched(rows, _MOST_SORTED_AT_ONCE)), key=self.key)
+        if len(rows) > MOST_SORTED_AT_ONCE:
+            return heapq.merge(*map(self._sorted, batched(rows, MOST_SORTED_AT_ONCE)), key=self.key)
         rows.sort(key=self.key)
         return rows
 

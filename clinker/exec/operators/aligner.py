@@ -25,6 +25,8 @@ class Aligner(ABC):
     def __init__(self, task: TaskContext, downstream: RowOperator) -> None:
         self.task, self.downstream = task, downstream
         self.ports: dict[int, _Port] = {}
+        # It stays set if a document fails. The inputs' queues are then out of step.
+        self._is_busy = False
 
     def port(self, number: int) -> RowOperator:
         """Make the operator that receives one input. It is not called for an input with no documents of this origin."""
@@ -37,13 +39,10 @@ class Aligner(ABC):
         """Process one document, given each input's events for it by port number."""
 
     def on_close(self) -> None:
-        if all(port.closed for port in self.ports.values()):
-            self.document(
-                {
-                    number: Share(port.queue.take_document(), port.closed.popleft())
-                    for number, port in self.ports.items()
-                }
-            )
+        if all(port.closed for port in self.ports.values()) and not self._is_busy:
+            self._is_busy, ports = True, self.ports.items()
+            self.document({number: Share(port.queue.take_document(), port.closed.popleft()) for number, port in ports})
+            self._is_busy = False
 
     def on_finish(self) -> None:
         if all(port.is_finished for port in self.ports.values()):

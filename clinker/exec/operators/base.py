@@ -1,10 +1,10 @@
 """Small general operators: running a generated function, catching errors, adapting a `RowOperator`, and fan-out."""
 
 from collections.abc import Callable
+from typing import Any
 
 from clinker.batch import Batch, BatchBuilder, BatchOperator, SpanError
 from clinker.diagnostics import RecordError
-from clinker.documents import RowOperator
 from clinker.exec.context import TaskContext
 from clinker.exec.failures import Failure
 from clinker.formats.reading import BODY, ROWS
@@ -76,14 +76,17 @@ class Guarded:
 
 
 class ByEnvelope:
-    """Adapts a `RowOperator` to take batches. After each one it flushes `out`, where that operator puts its rows."""
+    """Adapts a `RowOperator` or a `ColumnOperator`. After each batch it flushes `out`, where that puts its rows."""
 
-    def __init__(self, operator: RowOperator, out: BatchBuilder) -> None:
+    def __init__(self, operator: Any, out: BatchBuilder) -> None:
         self.operator, self.out, self.finish = operator, out, operator.finish
+        self.play: Callable[[Batch, Any], None] = (
+            Batch.play_columns if hasattr(operator, "push_columns") else Batch.play
+        )
 
     def push(self, batch: Batch) -> None:
         try:
-            batch.play(self.operator)
+            self.play(batch, self.operator)
         except SpanError:
             # A row that is already in `out` may fail downstream, and that earlier failure is the one to report.
             self.out.flush()

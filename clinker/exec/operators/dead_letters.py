@@ -49,7 +49,7 @@ class DeadLetterWriter(Root):
         sorters: dict[str, Sorter] = {}
         fields: dict[str, list[str]] = {}
         others: dict[str, set[str]] = {}
-        for block in task.blocks(DEAD_LETTERS, whole=True):
+        for block in task.blocks(DEAD_LETTERS, None):
             by_path: dict[str, list[Row]] = {}
             for letter in self._with_joined_rows(codec.unpack_rows(block.data)):
                 path = dead_letter_path(task.plan, letter[_ORDER].source)

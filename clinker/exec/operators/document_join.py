@@ -21,7 +21,7 @@ class DocumentJoiner(Aligner):
                 table = self.task.tables[spec.number] = HashTable(self.task.arbitrator, spec)
                 tables.callback(table.close)
                 for _, _, rows in shares[port].events if port in shares else ():
-                    table.add(rows)
+                    table.add(len(rows), list(zip(*rows, strict=True)))
                 table.seal()
             if 0 in shares:
                 play(shares[0].events, self.downstream)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from clinker.batch import BatchBuilder, BatchOperator
+from clinker.batch import BatchBuilder, BatchOperator, ColumnOperator
 from clinker.documents import RowOperator
 from clinker.exec.context import TaskContext
 from clinker.exec.exchange.operators import BatchSender, Scanner
@@ -12,12 +12,14 @@ from clinker.exec.operators.aligner import Aligner
 from clinker.exec.operators.base import ByEnvelope, Converter, Fused, Guarded, Tee
 from clinker.exec.operators.concat import Concatenator, HeaderCollector, HeaderJoiner
 from clinker.exec.operators.dead_letters import DeadLetterWriter
-from clinker.exec.operators.distinct import Deduper, FirstFinder, FirstKeeper
 from clinker.exec.operators.document_join import DocumentJoiner
 from clinker.exec.operators.encode import encoder_for
 from clinker.exec.operators.header_port import SectionReplacer
 from clinker.exec.operators.merge import Merger
+from clinker.exec.operators.prefetch import BuildDealer, KeyAnswerer, KeyAsker
 from clinker.exec.operators.sort import SortOperator
+from clinker.exec.operators.spread_groups import FirstKeeper, GroupDealer, GroupFinisher, GroupMerger
+from clinker.exec.operators.spread_sort import RangeChooser, RangeDealer, RangeSorter, Sampler
 from clinker.exec.operators.synthesize import Synthesizer
 from clinker.plan import physical as model
 
@@ -26,17 +28,27 @@ BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperato
     model.Read: lambda _task, _spec, downstream: downstream,
     model.Chain: Fused,
     model.Convert: Converter,
-    model.Materialise: lambda task, spec, _: BatchSender(task, spec.channel),
+    model.Materialise: lambda task, spec, _: BatchSender(task, spec.channel, is_build=spec.is_build),
     model.Scan: Scanner,
-    model.Dedupe: Deduper,
-    model.FindFirsts: FirstFinder,
+    model.DealGroups: GroupDealer,
+    model.MergeGroups: GroupMerger,
+    model.FinishGroups: GroupFinisher,
+    model.SampleKeys: Sampler,
+    model.ChooseRanges: RangeChooser,
+    model.DealRanges: RangeDealer,
+    model.SortRange: RangeSorter,
+    model.DealBuild: BuildDealer,
+    model.AskKeys: KeyAsker,
+    model.AnswerKeys: KeyAnswerer,
     model.KeepFirsts: FirstKeeper,
     model.MergeHeaders: HeaderJoiner,
     model.Encode: encoder_for,
     model.WriteDeadLetters: DeadLetterWriter,
 }
 # These work on the rows of one envelope at a time.
-ROW_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchBuilder], RowOperator | Aligner]] = {
+ROW_OPERATORS: dict[
+    type[model.Spec], Callable[[TaskContext, Any, BatchBuilder], RowOperator | ColumnOperator | Aligner]
+] = {
     model.Merge: Merger,
     model.Aggregate: Aggregator,
     model.DocumentJoin: DocumentJoiner,

@@ -1,6 +1,7 @@
 """Computing an Envelope node's `header` and `footer` for each document. `concat` uses the same code."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from clinker.cxl.accumulators import quotient
@@ -52,7 +53,7 @@ def synthesized(task: TaskContext, synthesis: Synthesis, document: Envelope, foo
         for name, fields in synthesis.footer.items():
             for field, folds in fields.items():
                 site = Site(synthesis.node, f"envelope '{synthesis.node}'", f"envelope:{synthesis.node}", field)
-                values = [accumulator.result(state) for accumulator, state in (next(results) for _ in folds)]
+                values = [each.result(state) if each.result else state for each, state in islice(results, len(folds))]
                 sections[name][field] = quotient(*values) if len(values) == 2 else values[0]
     except FAILURES as error:
         task.fail(

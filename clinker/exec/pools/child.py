@@ -11,6 +11,7 @@ from multiprocess import parent_process
 from clinker.exec.pools.queues import Queue
 from clinker.exec.tasks import Block, Partition, Status
 from clinker.exec.worker import Worker, as_clinker_error, tune_process
+from clinker.formats.bookmarks import Bookmark
 from clinker.storage.staging import Room
 
 # A smaller fragment is sent at once, since reserving room for it would cost a round trip.
@@ -73,6 +74,9 @@ class _PipeLink:
         self._take_held()
         self.tell("restart")
 
+    def forecast(self, end: Bookmark) -> None:
+        self.tell("forecast", end)
+
     def report(self, status: Status) -> None:
         self.tell("report", status)
 
@@ -95,6 +99,7 @@ def serve(pipe: Any) -> None:
         worker = Worker(pickle.loads(job))
         link = _PipeLink(queue, worker)
         tune_process()
+        task = task or queue.receive()[0]
         while True:
             outcome = worker.run(task, link)
             try:

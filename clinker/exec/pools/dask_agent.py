@@ -20,6 +20,7 @@ from clinker.diagnostics import ClinkerError
 from clinker.exec.memory.arbitrator import MIB, Arbitrator
 from clinker.exec.tasks import Block, Job, Partition, Status
 from clinker.exec.worker import Worker
+from clinker.formats.bookmarks import Bookmark
 from clinker.storage.opening import InputFile, ignore_reads, open_input
 
 # A call's overhead in the coordinator is about that of transferring a megabyte, so each call carries several.
@@ -66,10 +67,10 @@ class _Mailbox:
         self._reply: bytes | None = None
         self._is_urgent = self._is_closed = False
 
-    def tell(self, *message: Any) -> None:
+    def tell(self, *message: Any, is_urgent: bool = False) -> None:
         with self._changed:
             pickle.dump(message, self._messages)
-            if self._is_closed or self._messages.tell() >= BATCH_BYTES:
+            if is_urgent or self._is_closed or self._messages.tell() >= BATCH_BYTES:
                 self._flush()
 
     def ask(self, *message: Any) -> Any:
@@ -129,6 +130,9 @@ class _MailLink:
     def restart(self) -> None:
         self._ahead.clear()
         self.mailbox.tell("restart")
+
+    def forecast(self, end: Bookmark) -> None:
+        self.mailbox.tell("forecast", end, is_urgent=True)
 
     def report(self, status: Status) -> None:
         self.mailbox.tell("report", status)

@@ -12,6 +12,7 @@ import signal
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from multiprocess.connection import Pipe
@@ -65,12 +66,14 @@ class ProcessPool:
         return sum(child.assignment is not None for child in self.children) < self.size
 
     def submit(self, assignment: Assignment) -> None:
-        child = next((child for child in self.children if child.assignment is None), None) or self._start()
+        while len(self.children) < self.size:  # All at once, since the next task may wait for this one's forecast.
+            self._start()
+        child = min((child for child in self.children if child.assignment is None), key=attrgetter("is_starting"))
         child.assignment = assignment
         if not child.is_starting:
             self._send(child, assignment.task)
 
-    def _start(self) -> _Child:
+    def _start(self) -> None:
         ours, theirs = Pipe()
         child = _Child(WorkerProcess(target=serve, args=(theirs,), name="clinker-worker"), Queue(ours))
         self.children.append(child)
@@ -78,7 +81,6 @@ class ProcessPool:
         # Close our copy of the child's end, or we would never see end-of-file when the child dies.
         with theirs:
             child.process.start()
-        return child
 
     @staticmethod
     def _send(child: _Child, message: Any, data: bytes = b"") -> None:
@@ -99,11 +101,12 @@ class ProcessPool:
 
     def _answer(self, child: _Child, name: str, arguments: list[Any], data: bytes) -> None:
         assignment = child.assignment
-        assert assignment
         if name == "ready":
             child.is_starting = False
-            self._send(child, assignment.task, self.job)
-        elif name == "send":
+            self._send(child, assignment and assignment.task, self.job)
+            return
+        assert assignment
+        if name == "send":
             channel, partition, note = arguments
             assignment.send(Block(channel, partition, data, note))
         elif name == "fetch":

@@ -9,7 +9,7 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import chain
 from typing import BinaryIO
@@ -118,22 +118,26 @@ class TextFile:
     def __init__(self, source: Input, file: BinaryIO, encoding: str | None) -> None:
         self.source, self.file = source, file
         head = read_head(file)
-        self.codec, self._mark_size = codec_for(head, encoding)
-        self._head_bytes = head[self._mark_size :]
+        self.codec, self.mark_size = codec_for(head, encoding)
+        self._head_bytes = head[self.mark_size :]
         try:
             self.head = self._head_bytes.decode(self.codec, "replace")
         except UnicodeError:
-            raise self._undecodable(0) from None
-        if encoding is None and not self._mark_size and (cause := undeclared_encoding(head)):
+            raise self._undecodable(self.mark_size) from None
+        if encoding is None and not self.mark_size and (cause := undeclared_encoding(head)):
             raise source.error("byte 0", *cause, "E402")
 
     def chunks(self) -> Iterator[str]:
         """The whole text. Call it only once."""
         parts = (iter(partial(part.read, CHUNK_BYTES), b"") for part in (io.BytesIO(self._head_bytes), self.file))
+        return self.decoded(chain(*parts), self.mark_size)
+
+    def decoded(self, pieces: Iterable[bytes], start: int) -> Iterator[str]:
+        """The text of the file's bytes from an offset on."""
         try:
-            yield from decode(chain(*parts), self.codec)
+            yield from decode(pieces, self.codec)
         except UndecodableError as error:
-            raise self._undecodable(error.offset) from None
+            raise self._undecodable(start + error.offset) from None
 
     @property
     def is_mislabelled_utf8(self) -> bool:
@@ -146,8 +150,7 @@ class TextFile:
             return False
 
     def _undecodable(self, offset: int) -> DataError:
-        where = f"byte {self._mark_size + offset}"
-        return self.source.error(where, f"the text is not valid {self.codec}", ENCODING_HINT, "E402")
+        return self.source.error(f"byte {offset}", f"the text is not valid {self.codec}", ENCODING_HINT, "E402")
 
 
 class Utf8File:
@@ -186,11 +189,11 @@ class Utf8File:
     def is_blank(self) -> bool:
         return all(map(bytes.isspace, self.chunks()))
 
-    def chunks(self) -> Iterator[bytes]:
-        """One pass over the file, without its byte order mark or padding. No chunk is empty."""
+    def chunks(self, texts_of: Callable[[TextFile], Iterator[str]] = TextFile.chunks) -> Iterator[bytes]:
+        """One pass over the file, or a part of it, without its byte order mark or padding. No chunk is empty."""
         padding = b""
         with self.source.open() if self._small is None else io.BytesIO(self._small) as file:
-            for text in TextFile(self.source, file, self.encoding).chunks():
+            for text in texts_of(TextFile(self.source, file, self.encoding)):
                 padded = padding + text.encode(errors="surrogatepass")
                 chunk = padded.rstrip(_PADDING)
                 # Padding in front of more text is a syntax error, and one byte of it is enough to cause that.
@@ -229,6 +232,10 @@ class Utf8Watch:
             except UnicodeDecodeError:
                 self.may_be_utf8 = False
         return self
+
+    @property
+    def is_watching(self) -> bool:
+        return self.may_be_utf8 or bool(self.code_page)
 
     @property
     def is_mislabelled(self) -> bool:

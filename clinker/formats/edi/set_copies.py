@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from clinker.formats.decoding.bytestream import CHUNK_BYTES
 from clinker.formats.edi.envelopes import EnvelopeRule
 from clinker.formats.edi.tokenizer import Tokenizer
 from clinker.formats.edi.windows import Windows
+from clinker.formats.searching import CHUNK_BYTES
 
 # What stands before a segment's tag, and the tag, which a wrapped file may break.
 _START = re.compile(rb"(\s*)((?:[A-Z0-9][\r\n]*){0,4})")
@@ -41,9 +41,11 @@ class SetCopier:
         self.interchange, self.group, self.set = nesting
         self.tokenizer, self.opening, self.control = tokenizer, opening, control
 
-    def copies(self, segments: Iterator[RawSegment], numbers: Sequence[int]) -> Iterator[tuple[int, bytes]]:
-        """The sets with these numbers, in pieces, each with its set's number."""
-        wanted, number, group_header = set(numbers), 0, b""
+    def copies(
+        self, segments: Iterator[RawSegment], numbers: Sequence[int], number: int, group_header: bytes = b""
+    ) -> Iterator[tuple[int, bytes]]:
+        """The sets with these numbers, in pieces, each with its set's number. `number` sets precede the segments."""
+        wanted = set(numbers)
         # A set that lacks its trailer ends at one of these.
         others = self.set.header, self.group.header, self.group.trailer, self.interchange.trailer
         copy, line_break = None, b""

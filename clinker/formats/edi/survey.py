@@ -9,11 +9,11 @@ from msgspec import structs
 
 from clinker.diagnostics import DataError
 from clinker.documents import DOCUMENT, SET, Dialect, Envelope, Location, Row
-from clinker.formats.decoding.bytestream import ByteStream
 from clinker.formats.edi.loops.catalog import fitting_map, format_of
 from clinker.formats.edi.loops.tracing import LoopTracer
 from clinker.formats.maps import ReadyMap
 from clinker.formats.reading import Input
+from clinker.formats.searching import ByteStream
 from clinker.formats.surveying import (
     ConfigKeys,
     EnvelopeFacts,

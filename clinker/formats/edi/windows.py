@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from clinker.formats.decoding.bytestream import ByteStream
 from clinker.formats.edi.errors import MalformedError, over_limit, undecodable
 from clinker.formats.edi.tokenizer import Tokenizer
+from clinker.formats.searching import ByteStream
 
 WINDOW_BYTES = 256 * 1024
 # When every segment is split into elements, a smaller window keeps the rows in the processor's cache.
@@ -30,6 +30,8 @@ class Windows:
         # For each tag that ends a window: whether its segment is the last of that window, or the first of the next.
         self._is_last: dict[bytes, bool] = {}
         self._stops: re.Pattern[bytes] | None = None
+        # An offset at which a window ends, if a segment does.
+        self.end = 0
 
     def stop_at(self, tags: Iterable[str], is_last: bool) -> None:
         self._is_last |= {tag.encode(): is_last for tag in tags}
@@ -64,6 +66,8 @@ class Windows:
         while True:
             start = stream.hold(offset, size)
             data, stop = stream.data, start + size
+            if offset < self.end < offset + size and tokenizer.window_end(data, start, start + self.end - offset) >= 0:
+                stop = start + self.end - offset
             end = self._early_end(tokenizer, start, stop)
             if end >= 0 or (end := tokenizer.window_end(data, start, stop)) >= 0:
                 return data[start:end]

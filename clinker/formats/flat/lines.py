@@ -7,8 +7,11 @@ from typing import Any
 
 from clinker.diagnostics import DataError, RecordError, Report
 from clinker.documents import DOCUMENT, Envelope, Row
+from clinker.formats.bookmarks import Bookmark, Whole
+from clinker.formats.decoding.bytestream import wide_encoding
 from clinker.formats.decoding.text import Encoding, TextFile, check_encoding
 from clinker.formats.edi.envelopes import CheckTrailers
+from clinker.formats.flat.parts import FilePart
 from clinker.formats.reading import BODY, Input, Reader, Receiver
 from clinker.formats.schema.binding import declared_columns
 from clinker.formats.settings import ReadOptions, ReadSettings, SchemaMap
@@ -47,16 +50,25 @@ class LineReader(Reader):
             message = f"{self.label}: `check_trailers` needs a multi-record schema"
             report.add("E005", message, self.options.at("check_trailers"))
 
-    def read(self, source: Input, receiver: Receiver) -> None:
+    def kept_whole(self) -> tuple[Whole, str]:
+        if is_multi_record(self.settings):
+            return Whole.FILES, "a multi-record file's rows depend on the records before them"
+        return Whole.RECORDS, ""
+
+    def can_cut(self, head: bytes) -> bool:
+        return wide_encoding(head, self.options.encoding) is None
+
+    def read(self, source: Input, receiver: Receiver) -> Bookmark | None:
         with source.open() as file:
             text = TextFile(source, file, self.options.encoding)
             if text.is_mislabelled_utf8:
                 message = f"the file looks like UTF-8, but is read as {text.codec}, which garbles all but ASCII"
                 warn(receiver, source, 1, message, "check `options.encoding`")
-            self.read_text(text, receiver)
+            self.read_text(text, part := FilePart(source, receiver))
+        return part.end
 
     @abstractmethod
-    def read_text(self, text: TextFile, receiver: Receiver) -> None: ...
+    def read_text(self, text: TextFile, part: FilePart) -> None: ...
 
 
 def is_multi_record(settings: ReadSettings) -> bool:

@@ -12,8 +12,10 @@ from typing import Any, ClassVar, NamedTuple
 from clinker.batch import BATCH_ROWS
 from clinker.diagnostics import DataError, RecordError, Report
 from clinker.documents import DOCUMENT, Envelope
+from clinker.formats.bookmarks import Bookmark
 from clinker.formats.decoding.text import Utf8File, check_encoding
 from clinker.formats.flat.lines import Rejection, push_document
+from clinker.formats.flat.parts import FilePart
 from clinker.formats.nested.columns import Batch, Columns
 from clinker.formats.nested.flattening import Fields, Flattener
 from clinker.formats.reading import BODY, Input, Reader, Receiver, Table
@@ -67,25 +69,30 @@ class NestedReader(Reader):
             receiver.warn("W407", f"{source.name}: section `{name}` {conflicts[name]}", hint)
 
     @abstractmethod
-    def contents(self, file: Utf8File, receiver: Receiver) -> Contents: ...
+    def contents(self, file: Utf8File, part: FilePart) -> Contents: ...
 
     @abstractmethod
     def flattener(self) -> Flattener: ...
 
-    def read(self, source: Input, receiver: Receiver) -> None:
+    def read(self, source: Input, receiver: Receiver) -> Bookmark | None:
         file = Utf8File(source, self.options.encoding)
         if file.is_blank():
-            return
-        found, records = self.contents(file, receiver)
+            return None
+        found, records = self.contents(file, part := FilePart(source, receiver))
         sections = {
             name: SectionTyper(name, shape, self.projection.sections[name], self.settings)(found[name], source)
             for name, shape in self.sections.items()
             if name in found
         }
-        push_document(Envelope(DOCUMENT, source.location(), sections), self._batches(records, source), receiver)
+        batches = self._batches(records, source, part.location.records)
+        push_document(Envelope(DOCUMENT, part.location, sections), batches, receiver)
+        return part.end
 
-    def _batches(self, batches: Iterable[Batch], source: Input) -> Iterator[tuple[list[Any], list[Rejection]]]:
-        flattener, count = self.flattener(), 0
+    def _batches(
+        self, batches: Iterable[Batch], source: Input, count: int
+    ) -> Iterator[tuple[list[Any], list[Rejection]]]:
+        """`count` records precede these."""
+        flattener = self.flattener()
         for batch in batches:
             if isinstance(batch, Columns) and self.hidden.isdisjoint(batch.values):
                 rows = batch.rows(self.fields, with_extras=self.projection.extras) if self.has_schema else list(batch)

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from clinker.diagnostics import DataError
 from clinker.documents import DOCUMENT, Envelope, Row
 from clinker.formats.decoding.text import HEAD_BYTES, TextFile, Utf8File
+from clinker.formats.flat.parts import FilePart
 from clinker.formats.nested.dotted import TEXT
 from clinker.formats.nested.flattening import Element, Repeats
 from clinker.formats.nested.reader import BadRecord, NestedReader
@@ -115,7 +116,9 @@ class NestedSurveyor(Surveyor, ABC):
         reader, envelope = self.make_reader(config, True), Envelope(DOCUMENT, listener.source.location())
         assert isinstance(reader, NestedReader)
         reader.flattens = False
-        for batch in reader.contents(Utf8File(listener.source, reader.options.encoding), listener)[1]:
+        for batch in reader.contents(
+            Utf8File(listener.source, reader.options.encoding), FilePart(listener.source, listener)
+        )[1]:
             for position, record in enumerate(batch, listener.records + 1):
                 if type(record) is BadRecord:
                     listener.reject(envelope, position, *record)

@@ -33,7 +33,9 @@ class ColumnConverter:
         """From one cell of each row, which is None if the file lacks it. Raises `RecordError` if any is wrong."""
         if isinstance(rows, TextRows):
             return Verbatim(rows, slot) if self.keeps_text else self._converted(rows.cells(slot, ""), rows, slot)
-        texts = list(map(itemgetter(slot), rows))
+        return self.of_texts(list(map(itemgetter(slot), rows)))
+
+    def of_texts(self, texts: list[Any]) -> Values:
         if None in texts:
             return list(map(self.convert, texts))
         return texts if self.keeps_text else self._converted(texts, texts, None)

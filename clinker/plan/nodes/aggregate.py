@@ -10,6 +10,7 @@ from clinker.cxl import accumulators, operators, runtime, syntax
 from clinker.cxl.emitter import Code, variable
 from clinker.cxl.program import Program, is_plain_key
 from clinker.cxl.syntax import CxlError
+from clinker.formats.bookmarks import Whole
 from clinker.plan.logical import Documents, LogicalPlan, Stream
 from clinker.plan.physical import Aggregate, Fold
 from clinker.plan.scopes import RowScope, loop_for, program_for
@@ -143,7 +144,7 @@ def lower_aggregate(graph: LogicalPlan, node: AggregateNode, inputs: list[Stream
     rolls_up_in_reader = spec.scope == "file" and any(source.granularity != "record" for source in sources)
     if rolls_up_in_reader:
         for source in sources:
-            source.whole_files = f"an error in the roll-up of '{name}' rejects its file"
+            source.keep_whole(Whole.FILES, f"an error in the roll-up of '{name}' rejects its file")
     elif spec.scope in ("concatenated", "file", "run"):
         op = graph.add(name, structs.replace(spec, gives_states=True), [op], takes=[takes], gives=gives, carries=(0,))
         op = graph.gather(

@@ -11,7 +11,7 @@ from clinker.diagnostics import Diagnostic, RecordError, did_you_mean, span_of
 from clinker.plan.logical import LogicalPlan, Op, Stream
 from clinker.plan.nodes.join_conditions import Build, JoinScope, analyse_where
 from clinker.plan.nodes.join_pairs import fan_out, may_reject, show_matches
-from clinker.plan.physical import DocumentJoin, JoinTable
+from clinker.plan.physical import DocumentJoin, JoinTable, Materialise
 from clinker.plan.scopes import add_loop, all_fields, loop_for, program_for
 from clinker.values import Type
 
@@ -38,7 +38,7 @@ def lower_combine(graph: LogicalPlan, node: CombineNode, inputs: list[Stream]) -
         scope.matched(order[0], "$record", all_fields(graph, scope.builds[order[0]].stream))
 
     builds = [scope.builds[qualifier] for qualifier in order]
-    tables = [_table(graph, build) for build in builds]
+    tables = [_table(graph, node, build) for build in builds]
     loop, pairs = loop_for(graph, node, stream, probe), loop_for(graph, node, stream, body)
     if may_reject(graph, pairs):
         show_matches(graph, node, scope, order, pairs)
@@ -67,7 +67,8 @@ def lower_combine(graph: LogicalPlan, node: CombineNode, inputs: list[Stream]) -
     else:
         stored = [graph.materialise(name, build_op, row) for build_op, row in zip(ops, rows, strict=True)]
         for table, materialise in zip(tables, stored, strict=True):
-            table.channel = materialise.channel
+            assert isinstance(materialise.work, Materialise)
+            table.channel, materialise.work.is_build = materialise.channel, True
         loop.tables = tables
         op = graph.add(name, loop, [stream.op], waits_for=stored, reason=f"'{name}' needs all of its build side first")
     if last is pairs:
@@ -130,10 +131,12 @@ def _add_build_loop(graph: LogicalPlan, node: CombineNode, build: Build) -> Op:
     return graph.add(node.name, loop, [build.stream.op])
 
 
-def _table(graph: LogicalPlan, build: Build) -> JoinTable:
+def _table(graph: LogicalPlan, node: CombineNode, build: Build) -> JoinTable:
     graph.tables += 1
     bounds = [(len(build.keys) + index, sign) for index, (_, sign, _) in enumerate(build.bounds)]
-    return JoinTable(graph.tables, len(build.keys), bounds)
+    return JoinTable(
+        graph.tables, len(build.keys), bounds, is_unique=node.config.match == "first" and not (bounds or build.tests)
+    )
 
 
 def _probe(graph: LogicalPlan, node: CombineNode, probe: Program, build: Build, table: JoinTable) -> Code | None:
@@ -146,8 +149,14 @@ def _probe(graph: LogicalPlan, node: CombineNode, probe: Program, build: Build, 
     names = [field.text for field in fields]
 
     matches = None if config.match == "first" else probe.new_list("matches")
-    candidates = expression(f"{find.text}({key.text}, {bounds.text})", find, key, bounds)
-    search = probe.add(ForEach(["_"] * (len(keys) + len(build.bounds)) + names, candidates), at)
+    if table.is_unique:
+        found = module.fresh("found")
+        candidates = expression(f"(() if ({found} := {find.text}({key.text})) is None else ({found},))", find, key)
+    else:
+        arguments = f"{key.text}, {bounds.text}" if build.bounds else key.text
+        candidates = expression(f"({find.text}({arguments}) or ())", find, key, bounds)
+    unread = ["_"] * (len(keys) + len(build.bounds)) if build.bounds else []
+    search = probe.add(ForEach(unread + names, candidates), at)
     outer, probe.block = probe.block, search.body
     for test, part in build.tests:
         probe.keep_if(test, part)

@@ -1,11 +1,10 @@
 """Outputs: choosing the columns, any sort, and whether the workers can each encode their own shards."""
 
-from msgspec import structs
-
 from clinker.config.model import OutputNode
 from clinker.cxl.emitter import Code, expression
 from clinker.cxl.program import Program
 from clinker.diagnostics import did_you_mean
+from clinker.formats.bookmarks import Whole
 from clinker.formats.reading import SectionShape
 from clinker.formats.registry import writer_class
 from clinker.formats.writing import IncomingDocuments, Writer
@@ -16,7 +15,7 @@ from clinker.plan.nodes.envelope import read_sections
 from clinker.plan.nodes.output_columns import choose_columns, rewritten_columns
 from clinker.plan.nodes.partitioning import check_partitioning, folders_of_row
 from clinker.plan.paths import PathTemplate, PathToken, dataset_path, parse_path
-from clinker.plan.physical import Encode, Order, Output, Read, Sort
+from clinker.plan.physical import ChooseRanges, DealRanges, Encode, Order, Output, Read, SampleKeys, Sort, SortRange
 from clinker.plan.scopes import loop_for, open_field, program_for
 from clinker.storage.sinks import TABLE_SCHEME
 from clinker.storage.sinks.streams import STANDARD_OUTPUT
@@ -124,7 +123,7 @@ def _why_one_task(node: OutputNode, stream: Stream, output: Output) -> str | Non
     if not writer.is_divisible or (stream.concat and (output.path.per_file or not writer.writes_records)):
         return f"'{node.name}' must see all of a file to write it"
     if config.sort_order and (stream.concat or not (writer.framed or output.path.per_document)):
-        return f"'{node.name}' merges the sorted runs of all shards"
+        return f"'{node.name}' sorts the rows of all shards"
     return None
 
 
@@ -142,12 +141,28 @@ def _sort_and_gather(
     elif path.per_file:
         sort.unit = "file"
     variables = [code.text for code in keys]
-    if keys and ((sort.unit == "run" and not stream.concat) or not one_task):
-        op = graph.passing(name, structs.replace(sort), op, variables)
+    if keys and sort.unit == "run" and not stream.concat and graph.optimise:
+        op = _sort_in_ranges(graph, name, op, sort, variables)
+        return graph.gather(name, op, one_task) if one_task and (node.config.split or not writer.is_divisible) else op
+    if keys and not one_task:
+        op = graph.passing(name, sort, op, variables)
     if one_task:
         op = graph.gather(name, op, one_task, joins=bool(stream.concat))
         op = graph.passing(name, sort, op, variables) if keys else op
     return op
+
+
+def _sort_in_ranges(graph: LogicalPlan, name: str, op: Op, sort: Sort, keys: list[str]) -> Op:
+    samples, ranges, rows = (graph.new_channel(op.origins) for _ in range(3))
+    op = graph.passing(name, SampleKeys(len(keys), samples), op, keys, channel=samples)
+    reason = f"'{name}' divides its keys into ranges"
+    chooser = graph.after_exchange(
+        name, ChooseRanges(sort, samples, ranges), op, reason, is_spread=False, channel=ranges
+    )
+    dealt = DealRanges(sort, ranges, rows)
+    op = graph.passing(name, dealt, op, keys, waits_for=[chooser], channel=rows, reason=f"'{name}' deals out its rows")
+    reason = f"'{name}' sorts each range"
+    return graph.after_exchange(name, SortRange(dealt), op, reason, is_spread=True, gives=keys, carries=(0,))
 
 
 def _sort_key(
@@ -224,12 +239,12 @@ def _check(graph: LogicalPlan, node: OutputNode, stream: Stream, writer: Writer,
     writer.has_whole_files = writer.wants_whole_files and (path.per_file or bool(config.split)) and not path.is_dataset
     if writer.has_whole_files and path.per_file:
         for source in stream.sources:
-            graph.sources[source].whole_files = "a worker writes each file's part of an output"
+            graph.sources[source].keep_whole(Whole.FILES, "a worker writes each file's part of an output")
     if writer.wants_whole_files and path.compressed:
         report.add("E005", f"{node.label}: a {config.type} file cannot be a `.gz`", config.at("path"))
     if path.per_document:
         for source in stream.sources:
-            graph.sources[source].whole_files = "an output's path has `{document}`"
+            graph.sources[source].keep_whole(Whole.FILES, "an output's path has `{document}`")
     for token in path.pieces:
         if isinstance(token, PathToken) and token.name == "source_name":
             token.argument = token.argument or (stream.sources[0] if len(stream.sources) == 1 else "")

@@ -35,8 +35,6 @@ def lower_source(graph: LogicalPlan, node: SourceNode, inputs: list[Stream]) -> 
     if (config.incremental or config.duplicates == "skip" or config.keys == "content") and not graph.report.errors:
         source.identifier = Identifier(reader)
     graph.projections[name] = Projection(optimise=graph.optimise)
-    if source.granularity == "file":
-        source.whole_files = "a fault rejects the whole file"
     documents = Documents(name, reader.sections, reader.unknown_section)
     ports = {port: _port(graph, node, Read(port), table, documents) for port, table in reader.tables.items()}
     for section in documents.declared:

@@ -9,7 +9,7 @@ from clinker.cxl.program import Cut, Program
 from clinker.cxl.statements import has_filter
 from clinker.diagnostics import Diagnostic, span_of
 from clinker.plan.logical import LogicalPlan, Op, Stream
-from clinker.plan.physical import Dedupe, FindFirsts, KeepFirsts
+from clinker.plan.physical import DealGroups, KeepFirsts, MergeGroups
 from clinker.plan.scopes import loop_for, program_for
 from clinker.values import Type
 
@@ -48,17 +48,13 @@ def lower_transform(graph: LogicalPlan, node: TransformNode, inputs: list[Stream
 
 
 def _distinct(graph: LogicalPlan, node: TransformNode, op: Op, cut: Cut) -> Op:
-    """The rows wait in their shards while one task goes through the keys."""
+    """The rows wait in their shards while their keys are compared."""
     name, keys = node.name, [key.text for key in cut.keys]
-    op = graph.passing(name, Dedupe(len(keys)), op, keys)
-    stored = graph.materialise(name, op, keys)
-    assert stored.channel is not None
-    channel = graph.new_channel(op.origins)
-    reason = f"`distinct` in '{name}' compares keys across the whole run"
-    finding = FindFirsts(stored.channel, channel)
-    firsts = graph.add(
-        name, finding, [], origins=graph.new_origin(name), waits_for=[stored], channel=channel, reason=reason
-    )
+    dealt = DealGroups(len(keys), graph.new_channel(op.origins))
+    dealer = graph.add(name, dealt, [op], takes=[keys], channel=dealt.channel)
+    reason, channel = f"`distinct` in '{name}' compares keys across the whole run", graph.new_channel([])
+    firsts = graph.after_exchange(name, MergeGroups(dealt, channel), dealer, reason, is_spread=True, channel=channel)
+    graph.channels[channel] = firsts.origins
     return graph.passing(name, KeepFirsts(channel), op, [], waits_for=[firsts], reason=reason)
 
 

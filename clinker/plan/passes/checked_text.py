@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from clinker.cxl.statements import Assign, reads
 from clinker.plan.logical import LogicalPlan, Op, RowSteps
-from clinker.plan.physical import Dedupe, Encode, KeepFirsts, Scan
+from clinker.plan.physical import DealRanges, Encode, KeepFirsts, SampleKeys, Scan, SortRange
 
 
 def keep_text(graph: LogicalPlan) -> None:
@@ -31,4 +31,8 @@ def _parsed_by(graph: LogicalPlan, op: Op) -> set[str]:
     if isinstance(op.work, Encode) and graph.outputs[op.work.output].writer.takes_text:
         return set(op.takes[0][op.work.group_slot :]) if op.work.group_slot is not None else set()
     # These pass carried columns on untouched. Other operators turn them into rows, which parses them.
-    return op.reads if isinstance(op.work, Scan | Dedupe | KeepFirsts) else op.reads | set(op.carried)
+    return (
+        op.reads
+        if isinstance(op.work, Scan | KeepFirsts | SampleKeys | DealRanges | SortRange)
+        else op.reads | set(op.carried)
+    )

@@ -7,7 +7,7 @@ from clinker.config.model import CombineNode, EnvelopeNode
 from clinker.cxl.statements import Assign, Filter, writes
 from clinker.formats.reading import BODY, EXTRAS, POSITIONS, ROWS, WIRE, Projection, Table
 from clinker.plan.logical import Consumers, LogicalPlan, Op, RowSteps
-from clinker.plan.physical import Dedupe, Merge, Read
+from clinker.plan.physical import DealGroups, Merge, Read
 
 
 class _TagFilter(NamedTuple):
@@ -41,7 +41,7 @@ def _uses_unnamed_fields(graph: LogicalPlan, name: str) -> bool:
         return True
     # These may take a record whole, which without a schema means all its fields.
     takers = {node.name for node in graph.config.nodes if isinstance(node, CombineNode | EnvelopeNode)}
-    takers |= {op.node for op in graph.ops if isinstance(op.work, Dedupe)}
+    takers |= {op.node for op in graph.ops if isinstance(op.work, DealGroups)}
     is_merged = any(isinstance(op.work, Merge) and op.node in below for op in graph.ops)
     return (source.config.schema is None or is_merged) and not below.isdisjoint(takers)
 

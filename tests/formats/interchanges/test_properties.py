@@ -18,7 +18,7 @@ def joined(samples):
 
 
 def use_small_buffers(monkeypatch, rng):
-    monkeypatch.setattr("clinker.formats.decoding.bytestream.CHUNK_BYTES", rng.choice([1, 7, 300]))
+    monkeypatch.setattr("clinker.formats.searching.CHUNK_BYTES", rng.choice([1, 7, 300]))
     monkeypatch.setattr("clinker.formats.edi.windows.WINDOW_BYTES", rng.choice([1, 50, 400]))
     monkeypatch.setattr("clinker.formats.edi.windows.DENSE_WINDOW_BYTES", rng.choice([1, 50, 400]))
 

@@ -171,7 +171,7 @@ def test_utf8_under_a_latin_label_is_not_garbled_in_silence(tmp_path, sent, warn
 @pytest.mark.parametrize("end", ["\r", "\n", "\r\n"])
 @pytest.mark.parametrize("chunk_bytes", [1, 23, 64, 1 << 20])
 def test_an_addendum_joins_its_segment_wherever_a_window_ends(tmp_path, monkeypatch, chunk_bytes, end):
-    monkeypatch.setattr("clinker.formats.decoding.bytestream.CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr("clinker.formats.searching.CHUNK_BYTES", chunk_bytes)
     segments = [line for n in range(20) for line in ("NTE|1", *["ADD|23"] * n)]
     found = records(tmp_path, "hl7", lines(msh(1), *segments, end=end) * 3)
     assert [record["f01"] for record in found] == ["^~\\&", *("1" + "23" * n for n in range(20))] * 3

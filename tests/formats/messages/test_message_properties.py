@@ -51,7 +51,7 @@ def test_chunks_and_shards_change_neither_records_nor_errors(tmp_path, monkeypat
     expected = outcome(tmp_path, kind, data)
     assert outcome(tmp_path, kind, data, shard_bytes=rng.randint(100, 900)) == expected
     for size in (1, 7, 300):
-        monkeypatch.setattr("clinker.formats.decoding.bytestream.CHUNK_BYTES", size)
+        monkeypatch.setattr("clinker.formats.searching.CHUNK_BYTES", size)
         assert outcome(tmp_path, kind, data) == expected
 
 

@@ -13,6 +13,7 @@ from clinker.formats.bank.catalog import SWIFT_MAPS
 from clinker.formats.bank.reading import SKIPPED, BankReader
 from clinker.formats.bank.swift.mt103 import MT103, read_payment
 from clinker.formats.bank.swift.mt940 import MT940, read_statements
+from clinker.formats.bookmarks import Bookmark
 from clinker.formats.maps import SEGMENTS, Loops
 from clinker.formats.reading import BODY, Field, Input, Projection, PushRows, Reader, Receiver, Table
 from clinker.values import Type
@@ -49,7 +50,7 @@ class SwiftTableReader(BankReader):
         super().prepare(projection)
         self.inner.prepare(structs.replace(projection, tables={BODY: set()}, tags=None))
 
-    def read(self, source: Input, receiver: Receiver) -> int | None:
+    def read(self, source: Input, receiver: Receiver) -> Bookmark | None:
         mapper = _MessageMapper(self, source, receiver)
         try:
             return self.inner.read(source, mapper)

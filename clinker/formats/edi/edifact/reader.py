@@ -10,7 +10,6 @@ from functools import lru_cache
 from clinker.dates import UNB_FORM
 from clinker.diagnostics import Report
 from clinker.documents import DOCUMENT, Section
-from clinker.formats.decoding.bytestream import ByteStream
 from clinker.formats.decoding.text import ENCODING_HINT
 from clinker.formats.edi.edifact.syntax import (
     NESTING,
@@ -23,11 +22,13 @@ from clinker.formats.edi.edifact.syntax import (
 from clinker.formats.edi.edifact.tokenizer import EdifactTokenizer, ReleasingTokenizer
 from clinker.formats.edi.envelopes import EnvelopeRule
 from clinker.formats.edi.errors import MalformedError, undecodable, unexpected_start
-from clinker.formats.edi.interchanges import InterchangeOptions, InterchangeReader
+from clinker.formats.edi.interchange_syntax import InterchangeOptions
+from clinker.formats.edi.interchanges import InterchangeReader
 from clinker.formats.edi.positional import ReadSections
 from clinker.formats.edi.syntax import SegmentDialect, element_at
 from clinker.formats.edi.tokenizer import Tokenizer
 from clinker.formats.reading import Input
+from clinker.formats.searching import ByteStream
 from clinker.formats.settings import Conventions, ReadSettings
 from clinker.values import Type
 

@@ -5,8 +5,8 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from clinker.documents import Location
-from clinker.formats.decoding.bytestream import ByteStream
 from clinker.formats.edi.errors import MalformedError, over_limit, undecodable
+from clinker.formats.searching import ByteStream
 
 WINDOW_BYTES = 32 * 1024
 # The bytes that may come between messages: line ends, MLLP's frame bytes, and padding.

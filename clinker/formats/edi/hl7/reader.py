@@ -8,18 +8,19 @@ from msgspec import Meta, structs
 from clinker.dates import HL7_FORM, msh_zone
 from clinker.diagnostics import Report
 from clinker.documents import Envelope
-from clinker.formats.decoding.bytestream import ByteStream, ascii_compatible, known_encoding, wide_encoding
+from clinker.formats.bookmarks import Bookmark, Whole
+from clinker.formats.decoding.bytestream import ascii_compatible, known_encoding, wide_encoding
 from clinker.formats.edi.hl7.scan import Hl7Scan, has_batches
 from clinker.formats.edi.hl7.splits import FieldSplit, Splits
 from clinker.formats.edi.hl7.syntax import SENT, Hl7Dialect
 from clinker.formats.edi.hl7.tokenizer import Hl7Tokenizer
 from clinker.formats.edi.positional import TEXT, SegmentOptions, SegmentReader
 from clinker.formats.edi.syntax import element_at
-from clinker.formats.reading import BODY, Field, Input, Receiver
+from clinker.formats.reading import BODY, Field, Input, Receiver, Rehearsal
+from clinker.formats.searching import ByteStream
 from clinker.formats.settings import Conventions, ReadSettings
 from clinker.values import Type
 
-_BATCH_HEADER = re.compile(rb"(?<!\w)[BF]HS[^\w ]")
 _LOCAL_TIME = re.compile(r"(?!9999|0001)[0-9]{10}(?:[0-9]{2}(?:[0-9]{2}(?:\.[0-9]+)?)?)?")
 _MOST_TOKENIZERS = 256
 
@@ -85,7 +86,7 @@ class Hl7Reader(SegmentReader):
         return self._tokenizers[dialect, characters]
 
     def can_cut(self, head: bytes) -> bool:
-        return wide_encoding(head, self.options.encoding) is None and not _BATCH_HEADER.search(head)
+        return wide_encoding(head, self.options.encoding) is None
 
     def may_spoil_whole(self, file: BinaryIO) -> bool:
         return has_batches(file)
@@ -93,7 +94,14 @@ class Hl7Reader(SegmentReader):
     def open(self, source: Input) -> BinaryIO:
         return ascii_compatible(source.open(), self.options.encoding)
 
-    def read(self, source: Input, receiver: Receiver) -> int | None:
+    def scout(self, source: Input, whole: Whole) -> Bookmark | None:
         with self.open(source) as file:
-            encoding = known_encoding(file, self.options.encoding)
-            return Hl7Scan(self, source, receiver, ByteStream(file), encoding, self.tokenizer_for).run()
+            return self._scan(source, Rehearsal(), file, 1 << 16).forecast(source.stop or 0)
+
+    def read(self, source: Input, receiver: Receiver) -> Bookmark | None:
+        with self.open(source) as file:
+            return self._scan(source, receiver, file).run()
+
+    def _scan(self, source: Input, receiver: Receiver, file: BinaryIO, chunk_bytes: int | None = None) -> Hl7Scan:
+        encoding = known_encoding(file, self.options.encoding)
+        return Hl7Scan(self, source, receiver, ByteStream(file, chunk_bytes), encoding, self.tokenizer_for)

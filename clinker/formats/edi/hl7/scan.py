@@ -11,7 +11,8 @@ from typing import BinaryIO
 
 from clinker.diagnostics import shown
 from clinker.documents import AROUND, DOCUMENT, Envelope, Location, Section
-from clinker.formats.decoding.bytestream import CONTENT, ByteStream, next_content
+from clinker.formats.bookmarks import Bookmark
+from clinker.formats.decoding.bytestream import CONTENT, next_content
 from clinker.formats.decoding.text import Utf8Watch
 from clinker.formats.edi.envelopes import EnvelopeChecker, EnvelopeRule
 from clinker.formats.edi.errors import MalformedError, unexpected_start
@@ -28,6 +29,7 @@ from clinker.formats.edi.hl7.syntax import (
 from clinker.formats.edi.hl7.tokenizer import Hl7Tokenizer, StrayLineError
 from clinker.formats.edi.positional import SegmentReader
 from clinker.formats.reading import BODY, Input, Receiver
+from clinker.formats.searching import ByteStream
 
 _NESTING = (
     EnvelopeRule(AROUND, "FHS", "FTS", "file", optional=True, count_optional=True),
@@ -65,34 +67,69 @@ class Hl7Scan:
         self.batches = 0
         # Of the next document, and of the first in the open batch.
         self.ordinal = self.batch_ordinal = 1
-        self.records = 0
+        self.records = source.records_before
         self.where = ""
 
-    def run(self) -> int | None:
-        offset = next_content(self.stream, self.source.start, _FIRST)
-        while offset is not None and (self.stop is None or offset < self.stop):
-            head = self.stream.peek(offset, 4)
-            tag = head[:3] if re.fullmatch(rb"...[^\w ]?", head) else b""
-            offset = self._envelope_segment(tag, offset) if tag in _DEPTHS else self._documents(tag, offset)
+    def run(self) -> Bookmark | None:
+        offset = self.begin()
+        while offset is not None and (self.source.stop is None or offset < self.source.stop):
+            tag = self.tag_at(offset)
+            offset = self.envelope_segment(tag, offset) if tag in _DEPTHS else self._documents(tag, offset)
         if offset is None and self.around:
             error = self.checker.truncated()
             raise self.source.error("", error.message, error.hint)
-        return offset
+        return self.bookmark(offset)
 
-    @property
-    def stop(self) -> int | None:
-        """Whoever reads on from inside a batch, or after one, could not check the trailers that are to come."""
-        return None if self.around or self.batches else self.source.stop
+    def begin(self) -> int | None:
+        """Open the file and batch that the range starts in. Returns the offset of its first segment."""
+        if self.source.resumed and self.source.resumed.state:
+            headers, batches, messages = self.source.resumed.state
+            for offset in headers:
+                self.envelope_segment(self.tag_at(offset), offset)
+            self.batches, self.batch_ordinal = batches, self.ordinal - messages
+        return next_content(self.stream, self.source.start, _FIRST)
+
+    def bookmark(self, offset: int | None) -> Bookmark | None:
+        """Its state has the offsets of the open FHS and BHS, and what their trailers will count."""
+        headers, around = tuple[int, ...](), self.around
+        while around:
+            headers, around = (around.location.offset, *headers), around.parent
+        messages = self.ordinal - self.batch_ordinal if _BATCH in self.checker.depths else 0
+        state = (headers, self.batches, messages) if headers or self.batches else None
+        return None if offset is None else Bookmark(offset, state=state)
+
+    def tag_at(self, offset: int) -> bytes:
+        head = self.stream.peek(offset, 4)
+        return head[:3] if re.fullmatch(rb"...[^\w ]?", head) else b""
+
+    def forecast(self, stop: int) -> Bookmark | None:
+        """Messages are counted by their opening, and only in a batch. An envelope's segments are really read."""
+        offset, end = self.begin(), self.stream.search(MESSAGE, stop)
+        while offset is not None and end is not None and offset < end:
+            if (tag := self.tag_at(offset)) in _DEPTHS:
+                offset = self.envelope_segment(tag, offset)
+            elif not (self.around or self.batches):
+                break
+            else:
+                following = self.stream.search(_BATCH_SEGMENT, offset, end)
+                following = end if following is None else following - len("BT")
+                self.ordinal += self.stream.peek(offset, following - offset).count(
+                    self.stream.peek(offset, len("MSH|^"))
+                )
+                offset = following
+        return self.bookmark(end)
 
     def _warn(self, message: str) -> None:
         self.receiver.warn("W401", f"{self.source.name}, {self.where}: {message}")
 
-    def _envelope_segment(self, tag: bytes, offset: int) -> int | None:
+    def envelope_segment(self, tag: bytes, offset: int) -> int | None:
         """Open or close a file or batch. Many messages depend on these, so a fault spoils the whole file."""
         self.where, depth = f"byte {offset}", _DEPTHS[tag]
         try:
             line = self.lines.line(offset)
-            if tag.decode() == _NESTING[depth].header:
+            if self.source.start and not self.source.resumed:
+                pass  # A survey starts anywhere, and so cannot tell which batch is open.
+            elif tag.decode() == _NESTING[depth].header:
                 self._open_around(depth, line, offset)
             else:
                 self._close_around(depth, line.decode("latin-1"))
@@ -167,7 +204,7 @@ class Hl7Scan:
             size = min(4 * size, self.lines.window_bytes)  # The run may end at once, so the windows start small.
             bodies = plain_bodies(self.stream.peek(offset, size), gap, opening, partial(self.utf8_watch, tokenizer))
             found = PlainMessages(model, tokenizer, self.section_readers["MSH"])
-            found.read(bodies, len(gap + opening), self.stop)
+            found.read(bodies, len(gap + opening), self.source.stop)
             if not found.envelopes:
                 break
             self.receiver.push_whole(found.envelopes, found.rows, found.ends, found.positions())

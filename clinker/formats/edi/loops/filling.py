@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from inspect import getgeneratorlocals
+from types import GeneratorType
 from typing import Any
 
 from msgspec import Struct
 
 from clinker.diagnostics import DataError, RecordError
 from clinker.documents import DOCUMENT, GROUP, SET, Envelope, Location
+from clinker.formats.bookmarks import LoopContext
 from clinker.formats.edi.loops.backlog import Backlog
 from clinker.formats.edi.loops.entries import EntryStore
 from clinker.formats.edi.loops.message_dates import MessageDates
@@ -32,7 +35,7 @@ from clinker.formats.edi.loops.syntax import Segment, Syntax, syntax_of
 from clinker.formats.edi.loops.unmapped import Coverages, UnmappedFinder
 from clinker.formats.edi.syntax import SegmentDialect
 from clinker.formats.keys import key_prefix
-from clinker.formats.reading import BODY, Input, PushRows, Receiver, Spill
+from clinker.formats.reading import BODY, Input, PushRows, Receiver, Rehearsal, Spill
 
 MOST_SKIPPED_TYPES = 50
 _LONGEST_TYPE = 20
@@ -54,6 +57,8 @@ class Compiled(Struct):
     guided_types: frozenset[str]
     # The table for the segments of the messages that no map takes, if it is read.
     segments_table: str
+    # As in `MapProgram`.
+    open_loops: dict[str, dict[str, tuple[list[str], str]]]
 
 
 class Filler(Receiver):
@@ -76,6 +81,8 @@ class Filler(Receiver):
         self._envelope: Envelope | None = None
         self._walk: Walk | None = None
         self._has_no_map = False
+        # The path of the loop that is reading.
+        self._path = ""
         self._key_start: tuple[str, int] | None = None
         # How many messages and service segments the document has had.
         self._number = self._services = 0
@@ -91,7 +98,8 @@ class Filler(Receiver):
 
     def open(self, envelope: Envelope) -> None:
         if envelope.kind == DOCUMENT:
-            self._number = self._services = 0
+            start = self.source.start_in(envelope.location.offset)
+            self._number, self._services = (start.sets, start.services) if start else (0, 0)
             if envelope.dialect and envelope.dialect is not self.syntax.dialect:
                 self.syntax = self.unmapped.syntax = syntax_of(envelope.dialect)
         if self._error:
@@ -110,6 +118,47 @@ class Filler(Receiver):
             self.receiver.close(envelope)
         elif envelope.kind == DOCUMENT:
             self.fault(self._error, envelope.location)
+
+    def resume_set(self, envelope: Envelope, context: LoopContext) -> None:
+        """Follow the segments that an earlier task has given rows for, and drop those rows."""
+        receiver, self.receiver = self.receiver, Rehearsal(self.receiver.tables)
+        segments = context or [(envelope.rows_before + 1, envelope.header or [])]
+        self._has_no_map = not self._begin_message(envelope, iter(segments))
+        self._flush()
+        self.receiver = receiver
+
+    def may_stop(self, context: LoopContext = ()) -> bool:
+        """Inside a set: only if following the context alone leads to the very state that the whole set has led to."""
+        if self._error:
+            return False
+        if self._envelope and not self._has_no_map:
+            rehearsal = Rehearsal(self.receiver.tables)
+            rehearsal.column_maker = EntryStore(self.store.layout, rehearsal)
+            rehearsal.message_identity = self.receiver.message_identity
+            other = Filler(self.compiled, self.source, self.path, rehearsal)
+            other.syntax = other.unmapped.syntax = self.syntax
+            other._number = self._number
+            other.resume_set(self._envelope, context)
+            other.close_spills()
+            state = self._state(context[-1][0]) if context else None
+            if state is None or state != other._state(context[-1][0]):
+                return False
+        self._flush()
+        if may_stop := self.receiver.may_stop():
+            self._walk = None
+        return may_stop
+
+    def _state(self, position: int) -> list[Any] | None:
+        """All that the rest of the message depends on. None unless a named loop has begun at this very position."""
+        walk = self._walk
+        if not isinstance(walk, GeneratorType) or self._path not in self.compiled.open_loops[walk.__name__]:
+            return None
+        lasting, start = self.compiled.open_loops[walk.__name__][self._path]
+        variables = getgeneratorlocals(walk)
+        if position_at(variables.get(start, position)) != position:
+            return None
+        values = (position_at(value) if type(value) is tuple else value for value in map(variables.get, lasting))
+        return [walk.gi_frame and walk.gi_frame.f_lasti, self.dates.has_utc_times, self.dates.has_local_times, *values]
 
     def fault(self, error: DataError, location: Location) -> None:
         self._end_message()
@@ -156,7 +205,7 @@ class Filler(Receiver):
 
     def _advance(self, walk: Walk, batch: Any) -> None:
         try:
-            walk.send(batch)
+            self._path = walk.send(batch)
         except StructureError as error:
             assert self._envelope
             fault = self.source.error(self._where(error.mark), error.message, error.hint, "E385")

@@ -8,11 +8,13 @@ from typing import Any, BinaryIO
 from msgspec import structs
 
 from clinker.diagnostics import Report, shown
+from clinker.formats.bookmarks import Bookmark, Whole
 from clinker.formats.edi.loops.codegen import compile_map
 from clinker.formats.edi.loops.entries import SEEN, EntryStore
 from clinker.formats.edi.loops.filling import MOST_SKIPPED_TYPES, Compiled, Filler
 from clinker.formats.edi.loops.layout import EntryLayout, ParsedMap
 from clinker.formats.edi.loops.map_files import ready_tree
+from clinker.formats.edi.loops.model import Loop
 from clinker.formats.edi.loops.runtime import Values
 from clinker.formats.edi.loops.standards import STANDARDS
 from clinker.formats.edi.loops.tables import lay_out, load_map, paths
@@ -70,6 +72,12 @@ class LoopReader(Reader):
     def can_cut(self, head: bytes) -> bool:
         return self.inner.can_cut(head)
 
+    def kept_whole(self) -> tuple[Whole, str]:
+        return self.inner.kept_whole()
+
+    def scout(self, source: Input, whole: Whole) -> Bookmark | None:
+        return self.inner.scout(source, whole)
+
     def may_spoil_whole(self, file: BinaryIO) -> bool:
         return self.inner.may_spoil_whole(file)
 
@@ -89,7 +97,16 @@ class LoopReader(Reader):
         tags = self.program.tags if projection.optimise and not needs_all else None
         services = self.standard.service_tags & {top.match.tag for each in self.maps for top in each.tops}
         inner = structs.replace(projection, tables={BODY: set()}, tags=tags, wire_rows=True, service_tags=services)
-        self.inner.prepare(inner)
+        self.inner.prepare(structs.replace(inner, loop_paths=self._loop_paths()))
+
+    def _loop_paths(self) -> dict[str, list[tuple[str, ...]]]:
+        """Outer loops come first, and among those the later ones: a message's details follow its heading."""
+        found: dict[str, list[tuple[str, ...]]] = {}
+        for top in (top for each in self.maps for top in each.tops):
+            tags = sorted(_tag_paths(top), key=len)
+            for name in top.message_types(self.standard) or [""]:
+                found[str(name)] = list(dict.fromkeys([*found.get(name, ()), *tags]))
+        return found
 
     def column_maker(self, receiver: Receiver) -> ColumnMaker:
         return EntryStore(self.layout, receiver)
@@ -105,6 +122,7 @@ class LoopReader(Reader):
             Coverages(self.program.takings, standard),
             frozenset(name for top in tops if top.guides for name in top.message_types(standard)),
             self.segments_table * (self.segments_table in self.projection.tables),
+            self.program.open_loops,
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -114,7 +132,7 @@ class LoopReader(Reader):
     def fixed_folder(self) -> str:
         return fixed_folder(self.settings)
 
-    def read(self, source: Input, receiver: Receiver) -> int | None:
+    def read(self, source: Input, receiver: Receiver) -> Bookmark | None:
         filler = Filler(self.compiled, source, source.name.removeprefix(self.fixed_folder), receiver)
         try:
             return self.inner.read(source, filler)
@@ -138,6 +156,12 @@ class LoopReader(Reader):
         if empty := [name for name in dict.fromkeys(self.layout.watched.values()) if name not in tallies.get(SEEN, ())]:
             message = f"{label}: these columns never had a value: {', '.join(empty)}"
             report.add("W380", message, hint="if the files do hold them, check each one's loop, test and position")
+
+
+def _tag_paths(loop: Loop) -> Iterator[tuple[str, ...]]:
+    for child in (child for child in reversed(loop.children) if child.name):
+        yield (tag := str(child.tags[0]),)
+        yield from ((tag, *inner) for inner in _tag_paths(child))
 
 
 def _segments_table(body: Table) -> Table:

@@ -10,14 +10,8 @@ from typing import Any, BinaryIO
 from clinker.dates import SHORT_FORM
 from clinker.diagnostics import Report, did_you_mean
 from clinker.documents import DOCUMENT, Envelope, Location, Row, Section
-from clinker.formats.decoding.bytestream import (
-    CONTENT,
-    ByteStream,
-    ascii_compatible,
-    known_encoding,
-    next_content,
-    wide_encoding,
-)
+from clinker.formats.bookmarks import Bookmark, before_document
+from clinker.formats.decoding.bytestream import CONTENT, ascii_compatible, known_encoding, next_content, wide_encoding
 from clinker.formats.decoding.text import Encoding, check_encoding
 from clinker.formats.edi.envelopes import CheckTrailers, refuse_idle_check
 from clinker.formats.edi.errors import MalformedError, over_limit, undecodable
@@ -33,6 +27,7 @@ from clinker.formats.edi.swift.syntax import (
 )
 from clinker.formats.reading import BODY, Field, Input, Reader, Receiver, SectionShape, Table
 from clinker.formats.schema.sections import declared
+from clinker.formats.searching import ByteStream
 from clinker.formats.settings import Conventions, Count, ReadOptions, ReadSettings
 from clinker.model import Size
 from clinker.values import Type
@@ -98,12 +93,12 @@ class SwiftReader(Reader):
     def open(self, source: Input) -> BinaryIO:
         return ascii_compatible(source.open(), self.options.encoding)
 
-    def read(self, source: Input, receiver: Receiver) -> int | None:
+    def read(self, source: Input, receiver: Receiver) -> Bookmark | None:
         push = receiver.tables.get(BODY)
         with self.open(source) as file:
             encoding = known_encoding(file, self.options.encoding) or "utf-8"
             stream = ByteStream(file)
-            offset, ordinal, records = next_content(stream, source.start, _START), 1, 0
+            offset, ordinal, records = next_content(stream, source.start, _START), 1, source.records_before
             while offset is not None and (source.stop is None or offset < source.stop):
                 location = source.location(offset, ordinal, records)
                 try:
@@ -120,7 +115,7 @@ class SwiftReader(Reader):
                 assert location.end
                 offset = next_content(stream, location.end, _START)
                 ordinal, records = ordinal + 1, records + location.records
-            return offset
+            return before_document(offset)
 
     def _document(self, stream: ByteStream, location: Location, encoding: str) -> tuple[Envelope, list[Row]]:
         """Read the message at a location. Sets the location's `end` as soon as that is known, and its `records`."""

@@ -10,12 +10,13 @@ from collections.abc import Iterable, Iterator
 
 from clinker.dates import SHORT_FORM
 from clinker.diagnostics import Report
-from clinker.formats.decoding.bytestream import ByteStream
 from clinker.formats.edi.errors import MalformedError, over_limit, undecodable, unexpected_start
-from clinker.formats.edi.interchanges import InterchangeOptions, InterchangeReader
+from clinker.formats.edi.interchange_syntax import InterchangeOptions
+from clinker.formats.edi.interchanges import InterchangeReader
 from clinker.formats.edi.syntax import SegmentDialect
 from clinker.formats.edi.tokenizer import Tokenizer
 from clinker.formats.edi.x12.syntax import BINARY_TAGS, NESTING, SERVICE_TAGS, X12Dialect, repetition_of
+from clinker.formats.searching import ByteStream
 from clinker.formats.settings import Conventions, ReadSettings, TypeName
 from clinker.model import Model
 

@@ -17,6 +17,7 @@ from msgspec import Meta
 from clinker.columns import Column, DelimitedRows, Lazy, Runs, Shared
 from clinker.diagnostics import Report, shown
 from clinker.documents import DOCUMENT, Dialect, Envelope, Row
+from clinker.formats.bookmarks import Bookmark, Whole
 from clinker.formats.decoding.text import TextFile
 from clinker.formats.flat.csv.footer import FOOTERS, check_labels, warn_of_footers, without_footer
 from clinker.formats.flat.csv.header import FileStart, find_start, padded_widths
@@ -33,13 +34,13 @@ from clinker.formats.flat.lines import (
 )
 from clinker.formats.flat.multi_record import FieldAccess, RecordFile, RecordSchema
 from clinker.formats.flat.padding import unpadded
-from clinker.formats.reading import BODY, EXTRAS, ConvertRows, Input, Reader, Receiver, Table
+from clinker.formats.flat.parts import FilePart, scout_lines
+from clinker.formats.reading import BODY, EXTRAS, ConvertRows, Input, Reader, Receiver, Rehearsal, Table
 from clinker.formats.schema.binding import bound_fields, hidden_names, refuse_envelope, refuse_hidden
 from clinker.formats.schema.by_column import ColumnConverter
 from clinker.formats.schema.declarations import Declaration
 from clinker.formats.schema.names import columns_named, missing_column_warnings, positions_by_name, positions_in_order
 from clinker.formats.settings import Conventions, ReadSettings, RecordType, SchemaMap
-from clinker.formats.surveying import Listener
 from clinker.values import Type
 
 Character = Annotated[str, Meta(pattern=r"^[^\r\n]$", description="one character")]
@@ -47,6 +48,9 @@ Character = Annotated[str, Meta(pattern=r"^[^\r\n]$", description="one character
 # Short rows are padded to the header's width, so under a wide header fewer are taken at a time.
 _MOST_CELLS_AT_ONCE = 1 << 19
 _MOST_NAMED = 20
+# The keys of `FilePart.notes`: the line of the first row of empty cells, whether that has been reported, and whether
+# the header's return has.
+_EMPTY_LINE, _EMPTY, _HEADER = "empty line", "empty", "header"
 
 
 class CsvOptions(LineOptions, kw_only=True):
@@ -125,36 +129,47 @@ class CsvReader(DelimitedReader):
 
         return convert
 
-    def read_text(self, text: TextFile, receiver: Receiver) -> None:
-        if found := self._start(text, receiver):
+    def kept_whole(self) -> tuple[Whole, str]:
+        if self.options.footer_rows:
+            return Whole.FILES, "`footer_rows` are only known at a file's end"
+        return super().kept_whole()
+
+    def scout(self, source: Input, whole: Whole) -> Bookmark | None:
+        return scout_lines(source, self.syntax.quote.encode() * self.syntax.quote.isascii(), self.options.has_header)
+
+    def read_text(self, text: TextFile, part: FilePart) -> None:
+        if found := self._start(text, part):
             layout, rest = found
-            records = layout.in_parts(self.above_footer(rest, receiver))
-            envelope = Envelope(DOCUMENT, text.source.location(), constants=layout.extras)
+            records = layout.in_parts(self.above_footer(rest, part.receiver))
+            envelope = Envelope(DOCUMENT, part.location, constants=layout.extras)
             if self.columns is None:
                 envelope.dialect = CsvDialect(list(dict.fromkeys(layout.names[: layout.named])))
-            push_document(envelope, map(layout.arrange, records), receiver)
+            push_document(envelope, map(layout.arrange, records), part.receiver)
 
     def columns_in(self, source: Input) -> dict[str, Declaration]:
         with source.open() as file:
-            found = self._start(TextFile(source, file, self.options.encoding), Listener(source))
+            found = self._start(TextFile(source, file, self.options.encoding), FilePart(source, Rehearsal()))
         return dict.fromkeys(found[0].names[: found[0].named], Declaration("string")) if found else {}
 
-    def _start(self, text: TextFile, receiver: Receiver) -> "tuple[_ColumnPositions, Iterator[NumberedRecords]] | None":
-        """A file's columns, and its rows below the header. None if it is blank."""
-        has_header = self.options.has_header
+    def _start(self, text: TextFile, part: FilePart) -> "tuple[_ColumnPositions, Iterator[NumberedRecords]] | None":
+        """A file's columns, and the part's rows below the header. None if it is blank."""
+        has_header, limit, is_resumed = self.options.has_header, self.options.max_record_bytes, part.source.resumed
         found = self._find_start(text.head)
-        first_line = found.header_line if has_header else found.first_line
-        splitter = RowSplitter(text, found.syntax, self.options.max_record_bytes)
-        batches = splitter.rows(first_line)
+        splitter = RowSplitter(text, found.syntax, limit, None if is_resumed else part)
+        batches = splitter.rows(found.header_line if has_header else found.first_line)
         for numbers, rows in batches:
             start = next((index for index, row in enumerate(rows) if self._may_be_first(row)), None)
-            if start is not None:
-                layout = _ColumnPositions(self, rows[start], text.source, numbers[start], receiver)
-                if has_header:
-                    layout.allow_padding(padded_widths(text.head, found.syntax, numbers[start], layout.width))
-                if self.projection.optimise and layout.named == layout.width > 1 and not self.options.footer_rows:
-                    splitter.width, splitter.is_ordinary = layout.width, layout.is_ordinary
-                return layout, chain([(numbers[start + has_header :], rows[start + has_header :])], batches)
+            if start is None:
+                continue
+            layout = _ColumnPositions(self, rows[start], part, numbers[start])
+            if has_header:
+                layout.allow_padding(padded_widths(text.head, found.syntax, numbers[start], layout.width))
+            if is_resumed:
+                splitter = RowSplitter(text, found.syntax, limit, part)
+            if self.projection.optimise and layout.named == layout.width > 1 and not self.options.footer_rows:
+                splitter.width, splitter.is_ordinary = layout.width, layout.is_ordinary
+            rest = numbers[start + has_header :], rows[start + has_header :]
+            return layout, splitter.rows(1) if is_resumed else chain([rest], batches)
         return None
 
     def _may_be_first(self, row: list[str]) -> bool:
@@ -177,15 +192,14 @@ class CsvReader(DelimitedReader):
 class _ColumnPositions:
     """Where one file keeps each column, going by its first row."""
 
-    def __init__(self, reader: CsvReader, first: list[str], source: Input, line: int, receiver: Receiver) -> None:
-        self.reader, self.line, self.warn = reader, line, partial(warn, receiver, source)
+    def __init__(self, reader: CsvReader, first: list[str], part: FilePart, line: int) -> None:
+        self.reader, self.line, self.warn = reader, line, partial(warn, part.receiver, source := part.source)
+        self.notes = part.notes
         # Kept to warn, once, if the header comes again, as in files joined end to end. A single cell could be data.
-        self.header = first if reader.options.has_header and len(first) > 1 else None
+        self.header = first if reader.options.has_header and len(first) > 1 and _HEADER not in self.notes else None
         self.width = self.named = len(first)
         # The length of this file's rows, if they end in more delimiters than its header does.
         self.padded_width = 0
-        # The first row of empty cells, and whether it has been reported.
-        self.empty_line, self.has_reported_empty = 0, False
         self.positions: list[int | None]
         if reader.options.has_header:
             self.names = [cell.strip() or f"col_{position}" for position, cell in enumerate(first)]
@@ -223,8 +237,12 @@ class _ColumnPositions:
         """Whether some rows of the right width need none of the checks below."""
         separator, terminator, _ = rows.delimiters
         odd = [separator * (self.width - 1), *[separator.join(self.header or ())] * bool(self.header)]
-        text, awaits_warning = rows.text + terminator, self.empty_line and not self.has_reported_empty
+        text, awaits_warning = rows.text + terminator, self._unreported_line
         return not awaits_warning and not any(f"{terminator}{row}{terminator}" in text for row in odd)
+
+    @property
+    def _unreported_line(self) -> int:
+        return 0 if _EMPTY in self.notes else int(self.notes.get(_EMPTY_LINE, 0))
 
     def in_parts(self, batches: Iterable[NumberedRecords]) -> Iterator[NumberedRecords]:
         step = _MOST_CELLS_AT_ONCE // self.width
@@ -242,14 +260,14 @@ class _ColumnPositions:
         lines, rows = batch
         if not all(map(any, rows)):
             kept = [any(row) or len(row) == self.width == 1 for row in rows]
-            if not (self.empty_line or all(kept)):
-                self.empty_line = lines[kept.index(False)]
+            if not all(kept):
+                self.notes.setdefault(_EMPTY_LINE, lines[kept.index(False)])
             lines, rows = list(compress(lines, kept)), list(compress(rows, kept))
         # Empty rows at the end are a spreadsheet's unused rows. One between records may be data, so it gets a warning.
-        later = rows[bisect(lines, self.empty_line) :] if self.empty_line and not self.has_reported_empty else []
+        later = rows[bisect(lines, line) :] if (line := self._unreported_line) else []
         if not all(map(is_blank, later)):
-            self.warn(self.empty_line, "this row has only empty cells, and all such rows are skipped")
-            self.has_reported_empty = True
+            self.warn(line, "this row has only empty cells, and all such rows are skipped")
+            self.notes[_EMPTY] = True
         return lines, rows
 
     def arrange(self, batch: NumberedRecords) -> tuple[list[Row], list[Rejection]]:
@@ -259,7 +277,7 @@ class _ColumnPositions:
         if self.header and self.header in rows:
             hint = "split the file, or filter such rows out"
             self.warn(lines[rows.index(self.header)], "the header comes again, and is read as a record", hint)
-            self.header = None
+            self.header, self.notes[_HEADER] = None, True
         rejections: list[Rejection] = []
         if set(map(len, rows)) != {self.width}:
             rows, rejections = self._padded_to_width(batch)
@@ -341,7 +359,8 @@ class TaggedCsvReader(DelimitedReader):
                 report.add("E005", f"{self.label}: `{key}` is for fixed-width columns", column.at(key))
         return FieldAccess({str(column.name): unpadded(_cell(at), column) for at, column in enumerate(record.columns)})
 
-    def read_text(self, text: TextFile, receiver: Receiver) -> None:
+    def read_text(self, text: TextFile, part: FilePart) -> None:
+        receiver = part.receiver
         start = find_start(text.head, self.syntax, self._is_tagged, guess=self.options.delimiter is None)
         batches = read_rows(text, start.syntax, self.options.max_record_bytes, start.first_line)
         records = self._records(self.above_footer(batches, receiver))

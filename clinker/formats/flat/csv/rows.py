@@ -18,6 +18,7 @@ from clinker.diagnostics import DataError
 from clinker.formats.decoding.text import TextFile
 from clinker.formats.flat.csv.even_rows import even_rows, whole_rows_end
 from clinker.formats.flat.lines import JOIN_MARKS, NumberedRecords, too_long, whole_lines
+from clinker.formats.flat.parts import FilePart
 
 _MOST_CELLS = 100_000
 
@@ -114,10 +115,11 @@ def read_rows(text: TextFile, syntax: CsvSyntax, limit: int, first_line: int = 1
 
 
 class RowSplitter:
-    def __init__(self, text: TextFile, syntax: CsvSyntax, limit: int) -> None:
+    def __init__(self, text: TextFile, syntax: CsvSyntax, limit: int, part: FilePart | None = None) -> None:
         self.source, self.syntax, self.limit = text.source, syntax, limit
-        self.blocks = whole_lines(text.chunks(), limit, lambda: self._too_long(self.line), at_cr=True)
-        self.line = 1
+        chunks = part.chunks(text, self._line_after) if part else text.chunks()
+        self.blocks = whole_lines(chunks, limit, lambda: self._too_long(self.line), at_cr=True)
+        self.line = part.first_line if part else 1
         # The text of a row that starts on `line`, and whose quote is still open.
         self.held = ""
         # The first lines of rows in which a stray quote has swallowed the rows that follow.
@@ -126,6 +128,9 @@ class RowSplitter:
         # then comes as `DelimitedRows`, without the numbers of its lines.
         self.width = 0
         self.is_ordinary: Callable[[DelimitedRows], bool] = bool
+
+    def _line_after(self, data: bytes) -> int | None:
+        return self.line if data.endswith(b"\n") and not self.held else None
 
     def rows(self, first_line: int) -> Iterator[NumberedRecords]:
         """The rows from a line on, without empty lines. Rows whose cells are all empty are still there."""
@@ -167,7 +172,7 @@ class RowSplitter:
 
     def _through_open_row(self, block: str) -> str:
         """Gather text until the held row ends. Parsing it again with each block would take quadratic time."""
-        blocks, size, self.held = [self.held, block], len(self.held) + len(block), ""
+        blocks, size = [self.held, block], len(self.held) + len(block)
         while self.syntax.stays_open(blocks[-1]):
             if size > self.limit:
                 raise self._too_long(self.line)
@@ -175,6 +180,7 @@ class RowSplitter:
                 raise self._stray_quote(self.line)
             blocks.append(more)
             size += len(more)
+        self.held = ""
         return "".join(blocks)
 
     def _cut(self, block: str) -> Iterator[NumberedRecords]:

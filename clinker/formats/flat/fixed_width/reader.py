@@ -7,12 +7,14 @@ a multi-byte character is pushed as an `EncodedRecord`, which slices by bytes.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import chain, compress
+from itertools import chain, compress, islice
+from operator import methodcaller
 from typing import Any, Literal
 
 from clinker.diagnostics import DataError, RecordError, Report
 from clinker.documents import DOCUMENT, Envelope, Row
-from clinker.formats.decoding.text import TextFile, is_single_byte
+from clinker.formats.bookmarks import Bookmark, Whole
+from clinker.formats.decoding.text import TextFile, codec_for, is_single_byte
 from clinker.formats.flat.fixed_width.layout import LineSeparator, Slot, slots_of
 from clinker.formats.flat.lines import (
     JOIN_MARKS,
@@ -29,8 +31,10 @@ from clinker.formats.flat.lines import (
 )
 from clinker.formats.flat.multi_record import FieldAccess, RecordFile, RecordSchema
 from clinker.formats.flat.padding import is_numeric, unpadded
-from clinker.formats.reading import BODY, Reader, Receiver, Table
+from clinker.formats.flat.parts import FilePart, advanced, scout_lines
+from clinker.formats.reading import BODY, ConvertRows, Input, Reader, Table
 from clinker.formats.schema.binding import bound_fields, refuse_envelope
+from clinker.formats.schema.by_column import ColumnConverter
 from clinker.formats.settings import Conventions, ReadSettings, SchemaMap
 
 OFFSETS_HINT = "if the layout counts characters and not bytes, set `options.offsets: characters`"
@@ -60,6 +64,9 @@ class EncodedRecord:
     def __getitem__(self, part: slice) -> str:
         return self.data[part].decode(self.codec, "replace")
 
+    def strip(self, characters: str) -> str:
+        return self[:].strip(characters)
+
 
 RawRecord = str | EncodedRecord
 
@@ -67,13 +74,14 @@ RawRecord = str | EncodedRecord
 class _RecordSplitter:
     """Splits a file into records: at its line ends or, with `line_separator: none`, every `length` bytes."""
 
-    def __init__(self, text: TextFile, length: int, options: FixedWidthOptions, receiver: Receiver) -> None:
-        self.text, self.length, self.options = text, length, options
-        self.warn = partial(warn, receiver, text.source)
+    def __init__(self, text: TextFile, length: int, options: FixedWidthOptions, part: FilePart) -> None:
+        self.text, self.length, self.options, self.part = text, length, options, part
+        self.warn = partial(warn, part.receiver, text.source)
+        # The lines, or the records of a file that has none, that have been split off.
+        self.count = part.first_line - 1
         # In UTF-16 and UTF-32, a layout can only mean characters.
         counts_characters = options.offsets == "characters" or text.codec.startswith(("utf-16", "utf-32"))
         self.slices_bytes = not (counts_characters or is_single_byte(text.codec))
-        self.has_warned_of_offsets = False
         # Old Macs end lines with CR, and mainframes with NEL. In a file that has LF, those are data.
         head = text.head.rstrip("\r\n")
         self.line_end = next((end[-1] for end in ("\n", "\r\x85", "\r", "\x85") if end in head), "\n")
@@ -81,21 +89,23 @@ class _RecordSplitter:
 
     def batches(self, skips: Callable[[str], object] | None) -> Iterator[NumberedRecords]:
         """The records that are neither blank nor to be skipped."""
-        first = 1
+        first = self.part.first_line
         for records in self._blocks() if self.options.line_separator == "none" else self._lines():
             numbers: Sequence[int] = range(first, first + len(records))
             first += len(records)
-            kept = [record[:].strip(_BLANKS) and not (skips and skips(record[:])) for record in records]
+            kept: list[Any] = list(map(methodcaller("strip", _BLANKS), records))
+            if skips:
+                kept = [text and not skips(record[:]) for text, record in zip(kept, records, strict=True)]
             if not all(kept):
                 numbers, records = list(compress(numbers, kept)), list(compress(records, kept))
             if records:
                 yield numbers, records
 
     def _lines(self) -> Iterator[list[Any]]:
-        limit, count = self.options.max_record_bytes, 0
+        limit = self.options.max_record_bytes
 
         def next_is_too_long() -> DataError:
-            return too_long(self.text.source, count + 1, limit, "set `options.line_separator: none`")
+            return too_long(self.text.source, self.count + 1, limit, "set `options.line_separator: none`")
 
         records: list[Any] = []
         for block in whole_lines(self._chunks(), limit, next_is_too_long, at_cr=False):
@@ -104,16 +114,16 @@ class _RecordSplitter:
             if len(block) > limit:
                 fitting = next((index for index, line in enumerate(lines) if len(line) > limit), fitting)
             is_encoded = self.slices_bytes and not block.isascii()
-            records = self._encoded(lines[:fitting], count) if is_encoded else lines[:fitting]
+            records = self._encoded(lines[:fitting], self.count) if is_encoded else lines[:fitting]
             yield records
-            count += fitting
+            self.count += fitting
             if fitting < len(lines):
                 raise next_is_too_long()
-        if records:
-            self._check_last(records[-1], count)
+        if records and not self.part.end:
+            self._check_last(records[-1], self.count)
 
     def _chunks(self) -> Iterator[str]:
-        for chunk in self.text.chunks():
+        for chunk in self.part.chunks(self.text, lambda data: self.count + 1 if data.endswith(b"\n") else None):
             self.last_character = chunk[-1:] or self.last_character
             yield chunk.replace(self.line_end, "\n")
 
@@ -135,17 +145,21 @@ class _RecordSplitter:
 
     def _encoded(self, lines: list[str], before: int) -> list[RawRecord]:
         codec = self.text.codec
-        if not self.has_warned_of_offsets:
+        if "offsets" not in self.part.notes:
             full = self.length, self._usual_length
             doubtful = (n for n, line in enumerate(lines, before + 1) if len(line) in full and not line.isascii())
             if number := next(doubtful, None):
-                self.has_warned_of_offsets = True
+                self.part.notes["offsets"] = True
                 self.warn(number, "the line has its full length in characters, but not in bytes", OFFSETS_HINT)
         return [line if line.isascii() else EncodedRecord(line.encode(codec, "replace"), codec) for line in lines]
 
     def _blocks(self) -> Iterator[list[Any]]:
-        text, length, held, count = self.text, self.length, "", 0
-        for chunk in text.chunks():
+        text, length, held = self.text, self.length, ""
+
+        def record_after(data: bytes) -> int | None:
+            return self.count + 1 if not held and (data[-1:].isascii() or is_single_byte(text.codec)) else None
+
+        for chunk in self.part.chunks(text, record_after):
             # Latin-1 gives each byte a character of its own.
             held += chunk.encode(text.codec, "replace").decode("latin-1") if self.slices_bytes else chunk
             end = len(held) - len(held) % length
@@ -154,11 +168,11 @@ class _RecordSplitter:
             yield [self._from_bytes(record) for record in records[:broken]] if self.slices_bytes else records[:broken]
             if broken is not None:
                 hint = "check the layout, and whether `options.line_separator` should be `none`"
-                raise text.source.error(f"line {count + broken + 1}", "the record holds a line break", hint)
-            count += len(records)
+                raise text.source.error(f"line {self.count + broken + 1}", "the record holds a line break", hint)
+            self.count += len(records)
         if held.strip(_BLANKS):
             message = f"the last record is {len(held)} long, but the layout is {length}"
-            raise text.source.error(f"line {count + 1}", message, "the file is truncated, or the layout is wrong")
+            raise text.source.error(f"line {self.count + 1}", message, "the file is truncated, or the layout is wrong")
 
     def _from_bytes(self, record: str) -> RawRecord:
         return record if record.isascii() else EncodedRecord(record.encode("latin-1"), self.text.codec)
@@ -234,13 +248,36 @@ class FixedWidthReader(LineReader):
         slots = slots_of(self.columns or [], self.label, report)
         self.check = LayoutCheck(slots)
         self.length = max((slot.end for slot in slots), default=1)
-        self.tables[BODY] = Table(bound_fields(self.columns or [], lambda index, _: field_code(slots[index])))
+        fields = bound_fields(self.columns or [], lambda index, _: field_code(slots[index]))
+        self.tables[BODY] = Table(fields, by_column=True)
 
-    def read_text(self, text: TextFile, receiver: Receiver) -> None:
-        splitter = _RecordSplitter(text, self.length, self.options, receiver)
+    def converter(self, table: str) -> ConvertRows:
+        slots = self.check.slots
+        cutters = [eval(f"lambda rows: [{field_code(slot)} for row in rows]") for slot in slots]
+        converters = [ColumnConverter(slot.column, self.settings).of_texts for slot in slots]
+        steps = list(zip((str(slot.column.name) for slot in slots), cutters, converters, strict=True))
+        return lambda rows, _: {name: convert(cut(rows)) for name, cut, convert in steps}
+
+    def can_cut(self, head: bytes) -> bool:
+        if self.options.line_separator != "none":
+            return super().can_cut(head)
+        codec = codec_for(head, self.options.encoding)[0]
+        return is_single_byte(codec) or (codec == "utf-8" and self.options.offsets == "bytes")
+
+    def scout(self, source: Input, whole: Whole) -> Bookmark | None:
+        if self.options.line_separator != "none":
+            return scout_lines(source)
+        with source.open() as file:
+            start = source.start or TextFile(source, file, self.options.encoding).mark_size
+        count = max(1, ((source.stop or 0) - start) // self.length)
+        return advanced(source, start + count * self.length, count, count)
+
+    def read_text(self, text: TextFile, part: FilePart) -> None:
+        splitter = _RecordSplitter(text, self.length, self.options, part)
         batches = (self._checked(records) for _, records in splitter.batches(self.skips))
-        if first := next(batches, None):
-            push_document(Envelope(DOCUMENT, text.source.location()), chain([first], batches), receiver)
+        first = list(islice(batches, not part.source.resumed))
+        if first or part.source.resumed:
+            push_document(Envelope(DOCUMENT, part.location), chain(first, batches), part.receiver)
 
     def _checked(self, records: list[Any]) -> tuple[list[Row], list[Rejection]]:
         rejections: list[Rejection] = []
@@ -282,6 +319,6 @@ class TaggedFixedWidthReader(LineReader):
                 report.add("E005", message, record.at("tag"), "set the discriminator's `width`")
         return given.start, given.start + given.width
 
-    def read_text(self, text: TextFile, receiver: Receiver) -> None:
-        splitter = _RecordSplitter(text, self.length, self.options, receiver)
-        RecordFile(self.schema, self.projection, text.source, receiver).read(splitter.batches(self.skips))
+    def read_text(self, text: TextFile, part: FilePart) -> None:
+        splitter = _RecordSplitter(text, self.length, self.options, part)
+        RecordFile(self.schema, self.projection, text.source, part.receiver).read(splitter.batches(self.skips))

@@ -12,7 +12,10 @@ from typing import Any, Literal
 from msgspec import Raw
 
 from clinker.diagnostics import Report, shown
+from clinker.formats.bookmarks import Bookmark, Whole
+from clinker.formats.decoding.bytestream import wide_encoding
 from clinker.formats.decoding.text import Utf8File
+from clinker.formats.flat.parts import FilePart, scout_lines
 from clinker.formats.nested.columns import Batch, Columns
 from clinker.formats.nested.flattening import Fields, Flattener, check_splits
 from clinker.formats.nested.json.decoding import check_limits, decode_checked, members_of, not_an_object
@@ -92,7 +95,24 @@ class JsonReader(NestedReader):
             return False
         return not self.projection.extras or self.known.issuperset(fields)
 
-    def contents(self, file: Utf8File, receiver: Receiver) -> Contents:
+    def kept_whole(self) -> tuple[Whole, str]:
+        if self.path or self.options.format in ("array", "object"):
+            return Whole.FILES, "only NDJSON can be read from the middle"
+        if self.settings.split_to_rows:
+            return Whole.FILES, "under `split_to_rows`, a row's number depends on the records before it"
+        if self.needed_sections():
+            return Whole.FILES, "a section may stand anywhere in its file"
+        return Whole.RECORDS, ""
+
+    def can_cut(self, head: bytes) -> bool:
+        is_array = self.options.format is None and head.lstrip().startswith(b"[")
+        return not is_array and 0 not in head[:4] and wide_encoding(head, self.options.encoding) is None
+
+    def scout(self, source: Input, whole: Whole) -> Bookmark | None:
+        is_lines = source.resumed or self._shape(Utf8File(source, self.options.encoding)) == "ndjson"
+        return scout_lines(source) if is_lines else None
+
+    def contents(self, file: Utf8File, part: FilePart) -> Contents:
         shape = self._shape(file)
         pointers = {name: self.pointers[name] for name in self.needed_sections()}
         whole = None if shape == "ndjson" else self._whole(file, shape)
@@ -100,14 +120,14 @@ class JsonReader(NestedReader):
             document, records = whole
             return sections_of(document, pointers, file.source), _objects([records])
         if shape == "ndjson" and not pointers:
-            return {}, line_records(file, self.options, self.decoder)
-        return self._streamed(file, shape, pointers, receiver)
+            return {}, line_records(file, self.options, self.decoder, part)
+        return self._streamed(file, shape, pointers, part)
 
     def _shape(self, file: Utf8File) -> Shape:
         given: Shape | None = "array" if self.path else self.options.format
         if given:
             return given
-        start = next(filter(None, map(bytes.lstrip, file.chunks())))
+        start = next(filter(None, map(bytes.lstrip, file.chunks())), b"[")
         if start.startswith(b"["):
             return "array"
         if has_lines(file):
@@ -147,14 +167,14 @@ class JsonReader(NestedReader):
         ways = [(*self.pointers[name], key) for name, keys in self.needed_sections().items() for key in keys or [""]]
         return any(all(map(eq, way, self.path)) for way in ways)
 
-    def _streamed(self, file: Utf8File, shape: Shape, pointers: dict[str, Pointer], receiver: Receiver) -> Contents:
-        found = {}
+    def _streamed(self, file: Utf8File, shape: Shape, pointers: dict[str, Pointer], part: FilePart) -> Contents:
+        found, receiver = {}, part.receiver
         if pointers:
             scan = PreScan(Events(file, self.options), self._wanted)
             found = sections_of(scan.document(), pointers, file.source)
             self.warn_of_conflicts(scan.conflicts, file.source, receiver)
         if shape == "ndjson":
-            batches = line_records(file, self.options, self.decoder)
+            batches = line_records(file, self.options, self.decoder, part)
         else:
             path = self.path if shape == "array" else None
             batches = _objects(StreamedRecords(Events(file, self.options), self.decoder, path).batches())

@@ -9,12 +9,13 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from clinker.diagnostics import DataError
 from clinker.formats.decoding.text import Utf8File
 from clinker.formats.flat.lines import malformed
+from clinker.formats.flat.parts import FilePart
 from clinker.formats.nested.columns import Batch, Columns
 from clinker.formats.nested.json.decoding import decode, fault_of, not_an_object
 from clinker.formats.nested.json.events import ARRAY, LARGE_VALUE, OBJECT, RUN, Event, Events
@@ -127,8 +128,8 @@ def _is_object(line: bytes) -> bool:
         return False
 
 
-def line_records(file: Utf8File, options: NestedOptions, decoder: RecordDecoder) -> Iterator[Batch]:
-    for number, lines in _lines(file, options):
+def line_records(file: Utf8File, options: NestedOptions, decoder: RecordDecoder, part: FilePart) -> Iterator[Batch]:
+    for number, lines in _lines(file, options, part):
         try:
             records = decoder.lines(list(filter(bytes.strip, lines)))
         except ValueError:
@@ -152,10 +153,14 @@ def _record(line: bytes, where: str) -> Any:
     return BadRecord(problem, {"line": line.decode(errors="replace").rstrip("\r\n")})
 
 
-def _lines(file: Utf8File, options: NestedOptions) -> Iterator[tuple[int, list[bytes]]]:
+def _lines(file: Utf8File, options: NestedOptions, part: FilePart) -> Iterator[tuple[int, list[bytes]]]:
     """Batches of lines, each with the number of its first."""
-    number, held, size, limit = 1, [b""], 0, options.max_record_bytes
-    for chunk in file.chunks():
+    number, held, size, limit = part.first_line, [b""], 0, options.max_record_bytes
+
+    def line_after(data: bytes) -> int | None:
+        return number if data.endswith(b"\n") else None
+
+    for chunk in file.chunks(partial(part.chunks, line_after=line_after)):
         held.append(chunk)
         size += len(chunk)
         if size > limit or b"\n" in chunk or b"\r" in chunk:

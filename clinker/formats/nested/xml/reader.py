@@ -13,6 +13,7 @@ from typing import Literal
 from clinker.diagnostics import DataError, RecordError, Report, shown
 from clinker.formats.decoding.text import Utf8File
 from clinker.formats.edi.envelopes import CheckTrailers, refuse_idle_check
+from clinker.formats.flat.parts import FilePart
 from clinker.formats.nested.columns import Batch
 from clinker.formats.nested.dotted import TEXT
 from clinker.formats.nested.flattening import Fields, Flattener, check_splits
@@ -77,7 +78,8 @@ class XmlReader(NestedReader):
     def _gathered(self) -> set[str]:
         return {column.field for column in self.columns if column.multiple or column.kinds.present == Type.ARRAY}
 
-    def contents(self, file: Utf8File, receiver: Receiver) -> Contents:
+    def contents(self, file: Utf8File, part: FilePart) -> Contents:
+        receiver = part.receiver
         data = file.whole()
         # Where the root is the record, `record_path` may have been forgotten, and only streaming finds that cheaply.
         most = FEWEST_BYTES if len(self.path) == 1 else self.options.max_record_bytes
