@@ -8,6 +8,8 @@ from clinker.plan.physical import JoinTable
 
 # A table may take this much of a worker's budget. It is more than all of it, since a table needs no room to change.
 _MOST_OF_BUDGET = 1.2
+# A larger partition of a table does not stay in the processor's cache.
+_PARTITION_BYTES = 8 << 20
 
 
 def list_tasks(job: Job, shards: dict[str, list[list[InputSplit]]]) -> list[Task]:
@@ -33,5 +35,4 @@ def as_large_table(job: Job, store: BlockStore, table: JoinTable) -> LargeTable 
     sharing = max(len(stage.tables) for stage in job.plan.stages if table in stage.tables)
     if size * sharing <= (budget := job.allowance.budget()) * _MOST_OF_BUDGET:
         return None
-    busy = min(job.partitions, 16)
-    return LargeTable(min(job.partitions, max(2 * size // max(budget, 1) + 1, busy)), size // rows)
+    return LargeTable(min(job.partitions, size // max(min(budget // 2, _PARTITION_BYTES), 1) + 1), size // rows)

@@ -16,13 +16,15 @@ SHARD_VARIABLE = "CLINKER_SHARD_BYTES"
 # The limits on a shard's size: large enough that dispatching a task costs little beside running it, and small enough
 # that workers finish at about the same time.
 _SMALLEST, _LARGEST = 256 * 1024, 4 * 1024 * 1024
-_SHARDS_PER_WORKER = 24
+_SHARDS_PER_WORKER = 16
 # Shards are this many times larger on a cluster, where dispatching a task costs more.
 _CLUSTER_SCALE = 4
 # What opening a file costs, in bytes of reading, and how much compressed files grow. Both are guesses.
 _FILE_COST, _EXPANSION = 4096, 5
 # About how many times larger rows are in memory, with room to work on them.
 _IN_MEMORY = 14
+# The input for one partition. The rows of a larger one do not stay in the processor's cache.
+_PARTITION_BYTES = 1 << 20
 _FEW_PARTITIONS, _MOST_PARTITIONS = 3, 512
 # When tests force tiny shards, a file is still cut into only about 48 ranges, or into ranges of 64 kB if it is large.
 _MOST_TINY_RANGES, _TINY_RANGE = 48, 64 * 1024
@@ -50,7 +52,7 @@ def partitions(total_weight: int, size: int, workers: int, budget: int) -> int:
     """How many tasks an exchange deals its rows out to: enough for each to work in memory, and to keep all busy."""
     if size < _SMALLEST:  # As tests force it.
         return _FEW_PARTITIONS
-    fitting = total_weight * _IN_MEMORY // max(budget, _SMALLEST)
+    fitting = total_weight // min(max(budget // _IN_MEMORY, _SMALLEST), _PARTITION_BYTES)
     return min(
         _MOST_PARTITIONS, max(fitting, min(total_weight // _SMALLEST, _FEW_PARTITIONS * workers * (workers > 1))) + 1
     )

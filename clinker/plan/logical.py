@@ -10,7 +10,7 @@ from typing import Any
 from clinker.config.model import PipelineConfig
 from clinker.cxl.emitter import Code, Module
 from clinker.cxl.program import Fanout
-from clinker.cxl.statements import Statement, can_fail, has_filter, reads
+from clinker.cxl.statements import ForEach, Statement, can_fail, has_filter, reads
 from clinker.diagnostics import Diagnostic, Report
 from clinker.formats.reading import MakeReader, Projection, Reader, SectionShape
 from clinker.formats.settings import Column
@@ -33,6 +33,8 @@ class RowSteps:
     passed: str | None = None
     fanned: str | None = None
     tables: list[JoinTable] = field(default_factory=list)
+    # For each equality join whose build side is materialised: the loop over its matches, and that operation.
+    probes: list[tuple[ForEach, "Op"]] = field(default_factory=list)
     # As `Code.admits`: a row is dropped unless each of these variables holds one of the strings listed for it.
     admits: dict[str, frozenset[str]] = field(default_factory=dict)
     # If these steps only convert a source's fields, and its reader can do that by column: the field of each variable.

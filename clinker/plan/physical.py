@@ -146,6 +146,7 @@ class JoinTable(Struct):
     """A build side, whose rows start with `keys` slots of equality keys."""
 
     number: int
+    node: str
     keys: int
     # The range conditions. Each is a slot, and the comparison that must hold between it and a value of the probe.
     bounds: list[tuple[int, str]]

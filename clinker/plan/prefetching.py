@@ -33,7 +33,7 @@ def _add_stages(graph: LogicalPlan, planned: list[Stage], stage: Stage, table: J
         for at, each in enumerate(stage.vertices)
         if isinstance(each.spec, Chain) and table.number in each.spec.tables
     )
-    node, earlier = stage.vertices[probe].node, stage.tables.index(table)
+    node, earlier = table.node, stage.tables.index(table)
 
     deal = Stage(first, dealers, set(stage.after), reason, [Vertex(DealBuild(table, build), [], node)])
     deal.reads, deal.writes = {table.channel: False}, {build}

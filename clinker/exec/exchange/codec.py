@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cache
 from itertools import count, starmap
 from pkgutil import resolve_name
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, cast
 
 import msgpack
 from msgspec import structs
@@ -31,8 +31,9 @@ _AS_TEXT: dict[type, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
 _CODES = {cls: code for code, cls in enumerate(_AS_TEXT)}
 _READERS = [read for _, read in _AS_TEXT.values()]
 _LENGTH_BYTES = 8
+_BETWEEN_STRINGS = "\0"
 # The codes of the other column encodings. A code from 0 up means the texts of one class in `_AS_TEXT`.
-_PLAIN, _LOCATIONS, _SHARED, _TEXT, _CELLS, _CONSTANT = range(-6, 0)
+_PLAIN, _LOCATIONS, _SHARED, _TEXT, _CELLS, _CONSTANT, _STRINGS = range(-7, 0)
 _CELL_FORMS = [(Verbatim, None), *((Text, parse) for parse in (None, int, Decimal, date.fromisoformat))]
 
 
@@ -96,8 +97,10 @@ def _encode_column(values: Sequence[Any]) -> list[Any]:
     if type(values) is Shared and len(values.source) < len(values):
         return [_SHARED, [_encode_column(values.source), list(values.picks)]]
     if _has_known_form(values) and values.parse:
-        return [_TEXT, [list(values.texts()), _CELL_FORMS.index((Text, values.parse))]]
+        return [_TEXT, [_encode_column(values.texts()), _CELL_FORMS.index((Text, values.parse))]]
     values = list(values)
+    if values and type(values[0]) is str and (joined := _joined(values)) is not None:
+        return [_STRINGS, joined]
     classes = set(map(type, values))
     if classes == {Location}:
         numbers: dict[int, tuple[int, Location]] = {}
@@ -108,23 +111,36 @@ def _encode_column(values: Sequence[Any]) -> list[Any]:
         return [_PLAIN, values]
     as_text = _AS_TEXT[cls][0]
     if len(classes) == 1:
-        return [_CODES[cls], list(map(as_text, values))]
+        return [_CODES[cls], _BETWEEN_STRINGS.join(map(as_text, values))]
     return [_CODES[cls], [None if value is None else as_text(value) for value in values]]
 
 
-def _decode_column(code: int, column: list[Any]) -> Column:
+def _joined(values: list[Any]) -> str | None:
+    """Strings as one text, which is several times faster to pack. None if that cannot be split again."""
+    try:
+        joined = _BETWEEN_STRINGS.join(values)
+    except TypeError:
+        return None
+    return joined if joined.count(_BETWEEN_STRINGS) < len(values) else None
+
+
+def _decode_column(code: int, column: Any) -> Column:
     if code == _PLAIN:
-        return column
+        return cast(Column, column)
     if code == _SHARED:
         return Shared(_decode_column(*column[0]), column[1])
+    if code == _STRINGS:
+        return str.split(column, _BETWEEN_STRINGS)
     if code == _CONSTANT:
         return constant(_decode_column(*column[0])[0], column[1])
     if code == _TEXT:
-        return Text(column[0], parse=_CELL_FORMS[column[1]][1])
+        return Text(_decode_column(*column[0]), parse=_CELL_FORMS[column[1]][1])
     if code == _LOCATIONS:
         return Shared([Location(*fields) for fields in column[1]], column[0])
     read = _READERS[code]
-    return list(map(read, column)) if all(column) else [text and read(text) for text in column]
+    if type(column) is str:
+        return list(map(read, column.split(_BETWEEN_STRINGS)))
+    return [text and read(text) for text in column]
 
 
 def pack_columns(size: int, columns: list[Column]) -> bytes:

@@ -20,10 +20,16 @@ from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.tasks import Partition
 
 _BLOCK_BYTES = 1 << 20
+_LEAST_ROUND, _SLICE_ROWS = 8192, 256
 
 
 def partition(number: int) -> Partition:
     return "", number
+
+
+def is_round_full(task: TaskContext, rows: ColumnBuffer) -> bool:
+    """A small round stays in the processor's cache, but each of its slices has a cost."""
+    return rows.size >= max(_LEAST_ROUND, _SLICE_ROWS * task.job.partitions) or rows.held * 3 > task.arbitrator.budget
 
 
 def ticket(shard: Partition, round_number: int) -> Partition:

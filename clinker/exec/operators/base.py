@@ -36,7 +36,10 @@ class Fused:
 class Converter(Fused):
     def __init__(self, task: TaskContext, spec: Convert, downstream: BatchOperator) -> None:
         super().__init__(task, Chain(spec.function, []), downstream)
-        self.spec, self.convert = spec, task.plan.sources[spec.source].reader.converter(BODY)
+        # It is kept among the worker's functions, since it learns from the values that it meets.
+        if (name := f"{spec.function} by column") not in task.functions:
+            task.functions[name] = task.plan.sources[spec.source].reader.converter(BODY)
+        self.spec, self.convert = spec, task.functions[name]
 
     def push(self, batch: Batch) -> None:
         if not batch.size:

@@ -16,14 +16,14 @@ from clinker.batch import BatchOperator
 from clinker.columns import Column, Taker
 from clinker.exec.context import TaskContext
 from clinker.exec.exchange import codec
-from clinker.exec.exchange.partitions import SliceSender, partition, partitions_of, slices, ticket
+from clinker.exec.exchange.partitions import SliceSender, is_round_full, partition, partitions_of, slices, ticket
 from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.groups import keys_of
 from clinker.exec.memory.join_tables import HashTable, index_rows, size_of_table, without_null_keys
 from clinker.exec.operators.base import Root
 from clinker.plan.physical import AnswerKeys, AskKeys, DealBuild, JoinTable
 
-_MOST_ROWS = 1 << 16
+_MOST_KEYS = 1 << 17
 _NO_ROWS = SimpleNamespace(find=lambda *_: None)
 
 
@@ -39,7 +39,7 @@ class BuildDealer(Root):
             for batch in codec.unpack_batches(block.data):
                 if batch.size and (columns := without_null_keys(batch.columns, table.keys)):
                     self.rows.add(columns)
-                if self.rows.size >= _MOST_ROWS or self.rows.held * 3 > task.arbitrator.budget:
+                if is_round_full(self.task, self.rows):
                     self._deal()
         self._deal()
         self.sender.flush()
@@ -64,7 +64,7 @@ class KeyAsker:
 
     def push(self, _: object) -> None:
         """Called after each batch. A round's answers must fit in memory."""
-        if len(self.keys) * self.large.row_bytes * 2 > self.task.arbitrator.budget or len(self.keys) > 4 * _MOST_ROWS:
+        if len(self.keys) * self.large.row_bytes * 2 > self.task.arbitrator.budget or len(self.keys) > _MOST_KEYS:
             self._ask()
 
     def _ask(self) -> None:

@@ -12,7 +12,15 @@ from clinker.batch import CLOSES, OPENS, Batch, BatchOperator
 from clinker.columns import Column, Shared, Taker, constant
 from clinker.documents import DOCUMENT, NOWHERE, Envelope
 from clinker.exec.context import TaskContext
-from clinker.exec.exchange.partitions import SliceSender, answers_in_order, partition, partitions_of, slices, ticket
+from clinker.exec.exchange.partitions import (
+    SliceSender,
+    answers_in_order,
+    is_round_full,
+    partition,
+    partitions_of,
+    slices,
+    ticket,
+)
 from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.groups import Folding, Groups, keys_of, merged
 from clinker.exec.operators.aggregate import batches_of, states_of
@@ -23,8 +31,6 @@ from clinker.plan.physical import DealGroups, FinishGroups, KeepFirsts, MergeGro
 # Rows are merged before they are dealt out only if a sample has at most this many keys for each row.
 _MOST_KEYS_TO_MERGE = 0.7
 _SAMPLE = 4096
-# A larger round would not stay in the processor's cache.
-_MOST_ROWS = 1 << 16
 
 
 class GroupDealer:
@@ -46,7 +52,7 @@ class GroupDealer:
             columns = states_of(self.spec.aggregate, self.folding, columns, locations)
         self.rows.add([*columns, range(self.count, self.count + batch.size)])
         self.count += batch.size
-        if self.rows.size >= _MOST_ROWS or self.rows.held * 4 > self.task.arbitrator.budget:
+        if is_round_full(self.task, self.rows):
             self._deal()
 
     def _deal(self) -> None:

@@ -15,7 +15,7 @@ from clinker.documents import NOWHERE, Envelope, Row
 from clinker.exec.context import TaskContext
 from clinker.exec.exchange import codec
 from clinker.exec.exchange.operators import BatchSender, received_batches
-from clinker.exec.exchange.partitions import SliceSender, partition, slices
+from clinker.exec.exchange.partitions import SliceSender, is_round_full, partition, slices
 from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.column_sorter import ColumnSorter, sort_key, sort_keys
 from clinker.exec.operators.base import Root
@@ -24,8 +24,6 @@ from clinker.plan.physical import ChooseRanges, DealRanges, SampleKeys, SortRang
 
 _ROWS_FOR_A_SAMPLE = 256
 _MOST_SAMPLES = 50_000
-# A larger round would not stay in the processor's cache.
-_MOST_ROWS = 1 << 16
 
 
 class Sampler:
@@ -83,7 +81,7 @@ class RangeDealer:
             envelopes = batch.row_envelopes()
             locations = Shared([envelope.location for envelope in envelopes.source], envelopes.picks)
             self.rows.add([*batch.columns, *[locations] * self.sort.keeps_locations])
-        if self.rows.size >= _MOST_ROWS or self.rows.held * 3 > self.task.arbitrator.budget:
+        if is_round_full(self.task, self.rows):
             self._deal()
 
     def _deal(self) -> None:

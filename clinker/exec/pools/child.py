@@ -67,8 +67,9 @@ class _PipeLink:
         return held
 
     def fetch(self, channel: int, partition: Partition | None, index: int) -> Block | None:
-        block: Block | None = self.ask("fetch", channel, partition, index)
-        return block
+        self.tell("fetch", channel, partition, index)
+        found, data = self.queue.receive()
+        return Block(channel, found[0], data, found[1]) if found else None
 
     def restart(self) -> None:
         self._take_held()

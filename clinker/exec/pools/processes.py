@@ -110,7 +110,8 @@ class ProcessPool:
             channel, partition, note = arguments
             assignment.send(Block(channel, partition, data, note))
         elif name == "fetch":
-            self._send(child, assignment.fetch(*arguments))
+            block = assignment.fetch(*arguments)
+            self._send(child, block and (block.partition, block.note), block.data if block else b"")
         elif name == "reserve":
             request = child.request = _Request(*arguments)
             longest_wait = sum(size for _, size in request.fragments) * _SECONDS_PER_BYTE * (self.size - 1)

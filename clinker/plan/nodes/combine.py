@@ -42,10 +42,11 @@ def lower_combine(graph: LogicalPlan, node: CombineNode, inputs: list[Stream]) -
     loop, pairs = loop_for(graph, node, stream, probe), loop_for(graph, node, stream, body)
     if may_reject(graph, pairs):
         show_matches(graph, node, scope, order, pairs)
-    columns = dict(body.emitted)
+    columns, searches = dict(body.emitted), list[ForEach]()
     with probe.reporting(config.where):
         for qualifier, build, table in zip(order, builds, tables, strict=True):
-            collected = _probe(graph, node, probe, build, table)
+            search, collected = _probe(graph, node, probe, build, table)
+            searches.append(search)
             if collected:
                 columns = {**stream.columns, str(qualifier): collected}
     last = loop if config.match == "all" else pairs
@@ -70,6 +71,9 @@ def lower_combine(graph: LogicalPlan, node: CombineNode, inputs: list[Stream]) -
             assert isinstance(materialise.work, Materialise)
             table.channel, materialise.work.is_build = materialise.channel, True
         loop.tables = tables
+        loop.probes = [
+            (search, op) for search, op, table in zip(searches, stored, tables, strict=True) if not table.bounds
+        ]
         op = graph.add(name, loop, [stream.op], waits_for=stored, reason=f"'{name}' needs all of its build side first")
     if last is pairs:
         op = graph.add(name, pairs, [op])
@@ -134,13 +138,14 @@ def _add_build_loop(graph: LogicalPlan, node: CombineNode, build: Build) -> Op:
 def _table(graph: LogicalPlan, node: CombineNode, build: Build) -> JoinTable:
     graph.tables += 1
     bounds = [(len(build.keys) + index, sign) for index, (_, sign, _) in enumerate(build.bounds)]
-    return JoinTable(
-        graph.tables, len(build.keys), bounds, is_unique=node.config.match == "first" and not (bounds or build.tests)
-    )
+    is_unique = node.config.match == "first" and not (bounds or build.tests)
+    return JoinTable(graph.tables, str(node.name), len(build.keys), bounds, is_unique=is_unique)
 
 
-def _probe(graph: LogicalPlan, node: CombineNode, probe: Program, build: Build, table: JoinTable) -> Code | None:
-    """Add one join step. After it the build's fields are set; under `collect` it gives the array of matches."""
+def _probe(
+    graph: LogicalPlan, node: CombineNode, probe: Program, build: Build, table: JoinTable
+) -> tuple[ForEach, Code | None]:
+    """Add one join step. Returns its loop, which sets the build's fields, and under `collect` the array of matches."""
     module, config, at = graph.module, node.config, syntax.Node(0, len(node.config.where))
     find = module.of_task("find", f"task.tables[{table.number}].find")
     keys, bounds = [other for _, other in build.keys], tuple_of(other for _, _, other in build.bounds)
@@ -164,7 +169,7 @@ def _probe(graph: LogicalPlan, node: CombineNode, probe: Program, build: Build, 
     if matches is None:
         search.body.append(Break())
         search.otherwise = _on_miss(node, probe, [Assign(name, module.literal(None)) for name in names])
-        return None
+        return search, None
     if config.match == "collect":
         count = f"cut:{node.name}"
         graph.notices[count] = Diagnostic("W311", f"{node.label} kept only the first {MAX_COLLECTED:,} matches")
@@ -173,12 +178,12 @@ def _probe(graph: LogicalPlan, node: CombineNode, probe: Program, build: Build, 
             When(is_full, [Evaluate(probe.counting(count)), Break()]),
             Evaluate(appending(matches, fields[-1])),
         )
-        return matches.but(items=Type.MAP)
+        return search, matches.but(items=Type.MAP)
     search.body.append(Evaluate(appending(matches, tuple_of(fields))))
     nulls = Evaluate(appending(matches, tuple_of(module.literal(None) for _ in names)))
     probe.add(When(expression(f"(not {matches.text})", matches), _on_miss(node, probe, [nulls])), at)
     probe.block = probe.add(ForEach(names, matches)).body
-    return None
+    return search, None
 
 
 def _on_miss(node: CombineNode, probe: Program, null_fields: list[Statement]) -> list[Statement]:

@@ -3,7 +3,7 @@
 Only what cannot fail is left out, so the errors and dead letters are the same as without these passes.
 """
 
-from clinker.cxl.statements import Statement, can_fail, reads, writes
+from clinker.cxl.statements import ForEach, Statement, can_fail, reads, writes
 from clinker.plan.logical import LogicalPlan, RowSteps
 from clinker.plan.physical import Aggregate, Encode, Merge, MergeHeaders, Read, SortRange
 
@@ -68,7 +68,16 @@ def _prune_steps(graph: LogicalPlan, steps: RowSteps, live_after: set[str]) -> s
         live |= steps.position.reads | steps.record.reads
     if graph.optimise:
         _prune(steps.statements, live)
+        for search, build in steps.probes:
+            _prune_fields(search, build.takes[0], live)
     return (live | reads(steps.statements)) - writes(steps.statements)
+
+
+def _prune_fields(search: ForEach, row: list[str], live: set[str]) -> None:
+    """Leave out of a build side's rows the fields that are not read, such as those that only gave its keys."""
+    keys = len(row) - len(search.variables)
+    row[keys:] = [field for field, name in zip(row[keys:], search.variables, strict=True) if name in live]
+    search.variables = [name for name in search.variables if name in live]
 
 
 def _prune(statements: list[Statement], live: set[str]) -> None:

@@ -21,6 +21,7 @@ from clinker.formats.flat.lines import JOIN_MARKS, NumberedRecords, too_long, wh
 from clinker.formats.flat.parts import FilePart
 
 _MOST_CELLS = 100_000
+_HEAD_CHARACTERS = 2048
 
 
 def _private_csv_module() -> Any:
@@ -110,6 +111,13 @@ def _has_join_mark(block: str) -> bool:
     return any(mark in block for mark in JOIN_MARKS)
 
 
+def _head_apart(chunks: Iterator[str]) -> Iterator[str]:
+    """The first block goes through the `csv` module, since its width is not yet known. So that one is kept short."""
+    for first in chunks:
+        yield from (first[:_HEAD_CHARACTERS], first[_HEAD_CHARACTERS:])
+        yield from chunks
+
+
 def read_rows(text: TextFile, syntax: CsvSyntax, limit: int, first_line: int = 1) -> Iterator[NumberedRecords]:
     return RowSplitter(text, syntax, limit).rows(first_line)
 
@@ -118,7 +126,7 @@ class RowSplitter:
     def __init__(self, text: TextFile, syntax: CsvSyntax, limit: int, part: FilePart | None = None) -> None:
         self.source, self.syntax, self.limit = text.source, syntax, limit
         chunks = part.chunks(text, self._line_after) if part else text.chunks()
-        self.blocks = whole_lines(chunks, limit, lambda: self._too_long(self.line), at_cr=True)
+        self.blocks = whole_lines(_head_apart(chunks), limit, lambda: self._too_long(self.line), at_cr=True)
         self.line = part.first_line if part else 1
         # The text of a row that starts on `line`, and whose quote is still open.
         self.held = ""
