@@ -1,5 +1,6 @@
 """Runs tasks. Every kind of pool uses the same `Worker`."""
 
+import atexit
 import gc
 import logging
 import sys
@@ -7,20 +8,21 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinker.cxl import runtime
 from clinker.diagnostics import ClinkerError, DataError, ResourceError, shown
 from clinker.exec.context import TaskContext
 from clinker.exec.exchange import codec
 from clinker.exec.memory.arbitrator import Arbitrator
-from clinker.exec.memory.join_tables import HashTable
-from clinker.exec.operators.prefetch import Answers
 from clinker.exec.operators.registry import build_operators
 from clinker.exec.rejecting import Rejected, RejectingInput, Unit
 from clinker.exec.task_input import AskingInput, TaskInput
 from clinker.exec.tasks import Job, Link, Outcome, Task, TooEarlyError
 from clinker.plan.physical import GENERATED_FILE, JoinTable
+
+if TYPE_CHECKING:
+    from clinker.exec.memory.join_tables import HashTable
 
 _LARGE_BLOCK = 4 << 20
 
@@ -87,12 +89,16 @@ class Worker:
             self.tables.pop(number).close()
         for spec in stage.tables:
             if spec.number in context.task.large_tables:
+                from clinker.exec.operators.prefetch import Answers
+
                 whole = partial(self._table, context, spec)
                 context.tables[spec.number] = Answers(context, spec, stage.answers[spec.number], whole)
             else:
                 context.tables[spec.number] = self._table(context, spec)
 
-    def _table(self, context: TaskContext, spec: JoinTable) -> HashTable:
+    def _table(self, context: TaskContext, spec: JoinTable) -> "HashTable":
+        from clinker.exec.memory.join_tables import HashTable
+
         if spec.number not in self.tables:
             assert spec.channel is not None
             with ExitStack() as on_failure:
@@ -152,6 +158,7 @@ def tune_process() -> None:
     # Rows never form cycles, so the collector need hardly ever look at them.
     gc.freeze()
     gc.set_threshold(200_000, 100, 1000)
+    atexit.register(gc.freeze)  # Nor need it look at everything again as the process ends.
     # Freeing one large allocation raises glibc's mmap threshold. Read buffers then reuse heap memory, and need no new
     # pages.
     bytes(_LARGE_BLOCK)

@@ -1,27 +1,22 @@
 """Builds a stage's operators from their specs."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from clinker.batch import BatchBuilder, BatchOperator, ColumnOperator
 from clinker.documents import RowOperator
 from clinker.exec.context import TaskContext
 from clinker.exec.exchange.operators import BatchSender, Scanner
-from clinker.exec.operators.aggregate import Aggregator
 from clinker.exec.operators.aligner import Aligner
 from clinker.exec.operators.base import ByEnvelope, Converter, Fused, Guarded, Tee
-from clinker.exec.operators.concat import Concatenator, HeaderCollector, HeaderJoiner
-from clinker.exec.operators.dead_letters import DeadLetterWriter
-from clinker.exec.operators.document_join import DocumentJoiner
-from clinker.exec.operators.encode import encoder_for
-from clinker.exec.operators.header_port import SectionReplacer
-from clinker.exec.operators.merge import Merger
-from clinker.exec.operators.prefetch import BuildDealer, KeyAnswerer, KeyAsker
-from clinker.exec.operators.sort import SortOperator
-from clinker.exec.operators.spread_groups import FirstKeeper, GroupDealer, GroupFinisher, GroupMerger
-from clinker.exec.operators.spread_sort import RangeChooser, RangeDealer, RangeSorter, Sampler
-from clinker.exec.operators.synthesize import Synthesizer
 from clinker.plan import physical as model
+
+
+def _lazy(module: str, name: str) -> Callable[..., Any]:
+    """A factory whose module is imported only if a plan needs it."""
+    return lambda *arguments: getattr(import_module(f"{__package__}.{module}"), name)(*arguments)
+
 
 # Each factory takes the task, the spec and the downstream operator. These operators take and give whole batches.
 BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperator], BatchOperator]] = {
@@ -30,33 +25,33 @@ BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperato
     model.Convert: Converter,
     model.Materialise: lambda task, spec, _: BatchSender(task, spec.channel, is_build=spec.is_build),
     model.Scan: Scanner,
-    model.DealGroups: GroupDealer,
-    model.MergeGroups: GroupMerger,
-    model.FinishGroups: GroupFinisher,
-    model.SampleKeys: Sampler,
-    model.ChooseRanges: RangeChooser,
-    model.DealRanges: RangeDealer,
-    model.SortRange: RangeSorter,
-    model.DealBuild: BuildDealer,
-    model.AskKeys: KeyAsker,
-    model.AnswerKeys: KeyAnswerer,
-    model.KeepFirsts: FirstKeeper,
-    model.MergeHeaders: HeaderJoiner,
-    model.Encode: encoder_for,
-    model.WriteDeadLetters: DeadLetterWriter,
+    model.DealGroups: _lazy("spread_groups", "GroupDealer"),
+    model.MergeGroups: _lazy("spread_groups", "GroupMerger"),
+    model.FinishGroups: _lazy("spread_groups", "GroupFinisher"),
+    model.SampleKeys: _lazy("spread_sort", "Sampler"),
+    model.ChooseRanges: _lazy("spread_sort", "RangeChooser"),
+    model.DealRanges: _lazy("spread_sort", "RangeDealer"),
+    model.SortRange: _lazy("spread_sort", "RangeSorter"),
+    model.DealBuild: _lazy("prefetch", "BuildDealer"),
+    model.AskKeys: _lazy("prefetch", "KeyAsker"),
+    model.AnswerKeys: _lazy("prefetch", "KeyAnswerer"),
+    model.KeepFirsts: _lazy("spread_groups", "FirstKeeper"),
+    model.MergeHeaders: _lazy("concat", "HeaderJoiner"),
+    model.Encode: _lazy("encode", "encoder_for"),
+    model.WriteDeadLetters: _lazy("dead_letters", "DeadLetterWriter"),
 }
 # These work on the rows of one envelope at a time.
 ROW_OPERATORS: dict[
     type[model.Spec], Callable[[TaskContext, Any, BatchBuilder], RowOperator | ColumnOperator | Aligner]
 ] = {
-    model.Merge: Merger,
-    model.Aggregate: Aggregator,
-    model.DocumentJoin: DocumentJoiner,
-    model.ReplaceSection: SectionReplacer,
-    model.Synthesize: Synthesizer,
-    model.CollectHeaders: HeaderCollector,
-    model.ReplaceEnvelope: Concatenator,
-    model.Sort: SortOperator,
+    model.Merge: _lazy("merge", "Merger"),
+    model.Aggregate: _lazy("aggregate", "Aggregator"),
+    model.DocumentJoin: _lazy("document_join", "DocumentJoiner"),
+    model.ReplaceSection: _lazy("header_port", "SectionReplacer"),
+    model.Synthesize: _lazy("synthesize", "Synthesizer"),
+    model.CollectHeaders: _lazy("concat", "HeaderCollector"),
+    model.ReplaceEnvelope: _lazy("concat", "Concatenator"),
+    model.Sort: _lazy("sort", "SortOperator"),
 }
 
 

@@ -28,7 +28,12 @@ HEAD_BYTES = 1 << 16
 SMALL_BYTES = 2 << 20
 
 # UTF-32 comes first, since its little-endian mark starts with UTF-16's.
-_WIDE_MARKS = {"\ufeff".encode(codec): codec for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")}
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _XML_DECLARATION = re.compile(rb"""\s{0,999}<\?xml\s[^>]{0,999}?encoding\s*=\s*["']([-.\w]+)""")
 # What DOS tools and block devices leave at the end of a file.
 _PADDING = b"\x1a\0"
