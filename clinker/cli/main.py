@@ -11,7 +11,7 @@ from clinker import __version__
 from clinker.diagnostics import CancelledError, ClinkerError, printable
 
 # Each is `command` in the module of its name, which is imported only when it is wanted.
-COMMANDS = ("run", "check", "init", "state", "inspect", "explain", "schema")
+COMMANDS = ("run", "check", "init", "state", "inspect", "validate", "explain", "schema")
 
 
 class _Commands(click.Group):

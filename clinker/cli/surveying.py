@@ -1,4 +1,4 @@
-"""What `clinker init` and `clinker inspect` share."""
+"""What `clinker init`, `inspect` and `validate` share."""
 
 import signal
 import sys

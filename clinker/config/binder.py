@@ -132,6 +132,8 @@ def _fits(tree: Tree, kind: Any) -> bool:
     kind = get_args(kind)[0] if get_origin(kind) is Annotated else kind
     if get_origin(kind) is list:
         return isinstance(tree, Items)
+    if get_origin(kind) is Literal:
+        return isinstance(tree, Scalar) and not isinstance(tree.typed(), bool)
     return isinstance(tree, Entries if get_origin(kind) is dict or _is_model(kind) else Scalar)
 
 

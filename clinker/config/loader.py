@@ -22,6 +22,7 @@ from clinker.config.yaml_tree import Entries, Items, Scalar, Tree
 from clinker.diagnostics import ConfigError, Report, Span, did_you_mean
 from clinker.formats import registry
 from clinker.formats.maps import AUTO, LoopMap, Loops
+from clinker.formats.validating import GuideTree
 from clinker.storage.matcher import FileMatcher
 
 MAX_FILE_BYTES = 10_000_000
@@ -85,11 +86,13 @@ def _bind_node(tree: Tree, binder: Binder, base: Path, files: list[Path]) -> Any
         report.add("E005", f"unknown node type `{kind.text}`", kind.span, did_you_mean(kind.text, NODE_TYPES))
         return FAULTY
     config, options, loops = tree.entries.get("config"), None, None
+    guides: list[GuideTree] = []
     if kind.text in ("source", "output") and isinstance(config, Entries):
         options = _bind_options(config, kind.text, binder)
         try:
             _include_schema(config, base, files)
             loops = _bind_loops(config, binder, base, files) if kind.text == "source" else None
+            guides = _bind_guides(config, binder, base, files)
         except ConfigError as error:
             report.errors += error.diagnostics
             return FAULTY
@@ -103,6 +106,7 @@ def _bind_node(tree: Tree, binder: Binder, base: Path, files: list[Path]) -> Any
     if isinstance(node, SourceNode | OutputNode) and not _has_its_own_keys(node, report):
         return FAULTY
     if isinstance(node, SourceNode):
+        node.config.guides = guides or None
         node.config.loops = loops or registry.default_loops(node.config.type)
         if node.config.type == AUTO and not (loops and loops.is_auto):
             hint = "write `loops: auto`, or put `auto` in the list"
@@ -152,6 +156,16 @@ def _include_schema(config: Entries, base: Path, files: list[Path]) -> None:
     name = config.entries.get("schema")
     if isinstance(name, Scalar) and not name.is_null:
         config.entries["schema"] = _include(name, "E157", base, files)
+
+
+def _bind_guides(config: Entries, binder: Binder, base: Path, files: list[Path]) -> list[GuideTree]:
+    """Each is the name of a file, or stands in the pipeline."""
+    given = config.entries.get("guides")
+    if given is None or (isinstance(given, Scalar) and given.is_null):
+        return []
+    listed = given.items if isinstance(given, Items) else [given]
+    trees = (_include(item, "E387", base, files) if isinstance(item, Scalar) else item for item in listed)
+    return [guide for tree in trees if (guide := binder.bind(tree, dict[str, Any], "guides")) is not FAULTY]
 
 
 def _bind_loops(config: Entries, binder: Binder, base: Path, files: list[Path]) -> Loops | None:

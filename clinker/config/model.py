@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta, field
 
 from clinker.formats.maps import AUTO
-from clinker.formats.settings import Count, Offset, ReadOptions, ReadSettings, SortKey, WriteSettings
+from clinker.formats.settings import Count, Offset, ReadOptions, ReadSettings, SortKey, ValidationLevel, WriteSettings
 from clinker.model import Cxl, Model, Size, not_yet
 
 
@@ -111,6 +111,9 @@ class SourceConfig(ReadSettings, kw_only=True):
     on_change: Literal["error", "read", "ignore"] = "error"
     duplicates: Literal["keep", "skip"] = "keep"
     keys: Literal["location", "content"] = "location"
+    validate: ValidationLevel | bool = False
+    # The names of files. The loader puts their content in their place.
+    guides: Any = None
 
     @property
     def scope(self) -> str:

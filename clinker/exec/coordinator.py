@@ -22,6 +22,7 @@ from clinker.exec.tasks import Block, InputSplit, Job, LargeTable, Outcome, Part
 from clinker.formats.bookmarks import Bookmark
 from clinker.plan.physical import DEAD_LETTERS, Stage
 from clinker.storage.staging import Room
+from clinker.storage.state.counters import Draw, Drawn, DrawNumbers
 
 if TYPE_CHECKING:
     from clinker.exec.duplicates import MessageLog
@@ -46,8 +47,9 @@ class Coordinator:
         delivery: Delivery,
         statistics: RunStatistics,
         messages: "MessageLog | None",
+        draw: DrawNumbers,
     ) -> None:
-        self.messages = messages
+        self.messages, self.draw = messages, draw
         self.job, self.plan, self.store, self.delivery, self.statistics = job, job.plan, store, delivery, statistics
         self.tasks = list_tasks(job, shards)
         # By number, the tables whose size is known.
@@ -276,6 +278,9 @@ class TaskAttempt:
         for rewind in filter(None, self._rewinds.values()):
             rewind()
         self._rewinds = {}
+
+    def draw(self, draws: list[Draw]) -> list[Drawn]:
+        return self.coordinator.draw(draws)
 
     def forecast(self, end: Bookmark) -> None:
         self.coordinator.chain.stops_at(self.task, end)

@@ -16,6 +16,7 @@ from clinker.exec.results import Progress
 from clinker.plan.physical import Plan
 from clinker.storage.databases.base import Address, Database
 from clinker.storage.opening import InputFile
+from clinker.storage.state.counters import DrawNumbers
 
 if TYPE_CHECKING:
     from clinker.exec.duplicates import MessageLog
@@ -47,9 +48,10 @@ class RunOptions:
     full_refresh: bool = False
     checkpoint_every: int | str | None = None
     wait: bool = False
-    # What the checkpoints of an incremental run share: `$pipeline`, the messages so far, and the ledger's database.
+    # What the checkpoints of an incremental run share: `$pipeline`, the messages so far, counters and a database.
     values: dict[str, Any] | None = None
     messages: "MessageLog | None" = None
+    draw: DrawNumbers | None = None
     databases: Mapping[Address, Database] = field(default_factory=dict)
 
     def spill_folder(self, configured: str | None) -> str | None:

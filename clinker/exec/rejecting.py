@@ -28,6 +28,7 @@ from clinker.formats.decoding.bytestream import known_encoding, mark_for_copy
 from clinker.formats.identity import Messages
 from clinker.formats.reading import Input, Receiver
 from clinker.formats.searching import CHUNK_BYTES, ByteStream
+from clinker.formats.validating import Invalid
 from clinker.plan.physical import COPIES
 from clinker.storage.compression import unpacked_name
 from clinker.storage.opening import open_input
@@ -112,6 +113,21 @@ class RejectingInput(TaskInput):
             earlier, ranks = self.found.get(unit), self.task.ranks
             if earlier is None or failure.order(ranks) < earlier.failure.order(ranks):
                 self.found[unit] = Rejected(failure)
+
+    def _refuse(self, split: InputSplit, invalid: list[Invalid]) -> None:
+        """A message is skipped at once. A larger unit may be shared with other tasks, and goes the usual way."""
+        for location, number, before, error in invalid:
+            failure, unit = Failure.of_file(location, error), self._unit(location)
+            if self.by_set and number:
+                failure, unit = (
+                    structs.replace(failure, position=before + 1, is_in_set=True),
+                    unit._replace(set_number=number),
+                )
+            if unit.set_number or (self.by_document and not self.source.reader.has_sets):
+                self.rejected.setdefault(unit, Rejected(failure))
+                self._spoiled_files.add(split.number)
+            else:
+                self._reject_unit(failure, unit)
 
     def _read(self, split: InputSplit, source: Input) -> Bookmark | None:
         whole = Unit(split.number)

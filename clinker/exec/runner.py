@@ -43,6 +43,7 @@ from clinker.storage.manifests import DeadLetterFile
 from clinker.storage.opening import InputFile
 from clinker.storage.publishing import Publisher, read_back_error
 from clinker.storage.staging import Destination, StagedFile
+from clinker.storage.state.counters import Draw, Drawn
 
 if TYPE_CHECKING:
     from clinker.exec.duplicates import MessageLog
@@ -287,9 +288,18 @@ class Run:
 
         return ProcessPool(self.job, self.workers)
 
+    def _draw(self, draws: list[Draw]) -> list[Drawn]:
+        from clinker.exec.numbering import draw_stored
+
+        assert self.plan.counters
+        draw = self.options.draw or partial(draw_stored, self.plan.counters, self.options, self.statistics.pulse)
+        return draw(draws)
+
     def steps(self) -> Iterator[None]:
         delivery = Delivery(self.plan, self.collectors, self.store)
-        coordinator = Coordinator(self.job, self.shards, self.store, delivery, self.statistics, self.messages)
+        coordinator = Coordinator(
+            self.job, self.shards, self.store, delivery, self.statistics, self.messages, self._draw
+        )
         self.statistics.pulse()
         pool = self._pool()
         self.resources.callback(pool.close)

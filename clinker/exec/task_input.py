@@ -24,7 +24,8 @@ from clinker.exec.tasks import InputSplit, SplitContent
 from clinker.formats.bookmarks import Bookmark, LoopContext
 from clinker.formats.identity import Messages
 from clinker.formats.reading import BODY, POSITIONS, ROWS, Input, Receiver
-from clinker.plan.physical import Read, Site
+from clinker.formats.validating import Invalid
+from clinker.plan.physical import Read, Site, Validate
 from clinker.storage.hashing import file_hash, hash_of
 from clinker.storage.opening import open_input
 
@@ -74,6 +75,7 @@ class TaskInput(Receiver):
         collects = task.plan.optimise and self.source.reader.reads_files
         self._most_rows = self.column_maker.batch_rows if collects else 0
         self._spans = Spans()
+        self._invalid: Invalid | None = None
         self._rows = self._bytes = self.documents = self.records = 0
         self._connect()
 
@@ -84,7 +86,7 @@ class TaskInput(Receiver):
     def run(self) -> None:
         for split in self.task.task.splits:
             source, before = self._input(split), self.documents
-            end = self._read(split, source)
+            end = self._validate_and_read(split, source) if self.source.validator else self._read(split, source)
             if self.documents == before and not source.start and end is None:
                 self.warn("W402", f"{source.name} is empty, so it has no documents")
             self.task.outcome.end = numbered(self.source, source, end, self.records)
@@ -114,6 +116,38 @@ class TaskInput(Receiver):
     def _on_read(self, size: int) -> None:
         self._bytes += size
         self.task.tick(size)
+
+    def _validate_and_read(self, split: InputSplit, source: Input) -> Bookmark | None:
+        """Validating comes first, so that no row of an invalid message is ever passed on."""
+        from clinker.exec.operators.findings import FindingSender
+
+        assert self.source.validator
+        task, is_loaded = self.task, self.source.is_loaded
+        sender = FindingSender(
+            task, next((spec.channel for spec in task.stage.specs if isinstance(spec, Validate)), None)
+        )
+        own, warn = (self._unmetered(split, source), lambda *_: None) if is_loaded else (source, self.warn)
+        checked = self.source.validator.check(own, sender.add, warn)
+        sender.flush()
+        if not is_loaded:
+            if self.source.identifier:
+                self._report(split, Messages())
+            self.documents, self.records = self.documents + checked.documents, self.records + checked.records
+            return checked.end
+        self._refuse(split, checked.invalid)
+        end = self._read(split, source)
+        # A fault may carry only one of the two past a cut. The findings would then leave a gap.
+        task.outcome.spoils_others |= split.divides and (end and end.offset) != (checked.end and checked.end.offset)
+        return end
+
+    def _refuse(self, split: InputSplit, invalid: list[Invalid]) -> None:
+        """The first stops the run, but only once reading has come to it, since an earlier row may fail too."""
+        self._invalid = invalid[0] if invalid else None
+
+    def _stop_if_invalid(self, envelope: Envelope, records: int) -> None:
+        assert self._invalid
+        if (envelope.location.offset, records) >= (self._invalid.location.offset, self._invalid.records_before):
+            raise self._invalid.error
 
     def _read(self, split: InputSplit, source: Input) -> Bookmark | None:
         source, receiver = self._filtered(split, source) if self.source.identifier else (source, self)
@@ -161,6 +195,8 @@ class TaskInput(Receiver):
             operator.finish()
 
     def open(self, envelope: Envelope) -> None:
+        if self._invalid:
+            self._stop_if_invalid(envelope, envelope.rows_before)
         self.pause()
         self._spans.open(envelope)
         if self._sections and envelope.kind == DOCUMENT and not envelope.location.is_resumed:
@@ -182,6 +218,8 @@ class TaskInput(Receiver):
         self._rows += size
 
     def close(self, envelope: Envelope) -> None:
+        if self._invalid and envelope.kind != SET:
+            self._stop_if_invalid(envelope, envelope.location.records)
         self._spans.close(envelope)
         if envelope.kind == DOCUMENT:
             self._count(envelope.location)
@@ -192,7 +230,7 @@ class TaskInput(Receiver):
     @property
     def _takes_whole(self) -> bool:
         """Whether many small envelopes can be added at once."""
-        return BODY in self._tables and not (self._sections or self.task.fatal_failure)
+        return BODY in self._tables and not (self._sections or self.task.fatal_failure or self._invalid)
 
     def push_whole(self, envelopes: list[Envelope], rows: Column, ends: list[int], positions: Column) -> None:
         if not self._takes_whole:
@@ -271,6 +309,9 @@ class TaskInput(Receiver):
 
 class AskingInput(TaskInput):
     """For a stage that only asks for a join's keys. It passes over every fault, which the real run will meet."""
+
+    def _validate_and_read(self, split: InputSplit, source: Input) -> Bookmark | None:
+        return self._read(split, source)
 
     def _read(self, split: InputSplit, source: Input) -> Bookmark | None:
         try:

@@ -11,6 +11,7 @@ from clinker.formats.bookmarks import Bookmark
 from clinker.formats.reading import Access
 from clinker.plan.physical import Plan
 from clinker.storage.opening import InputFile
+from clinker.storage.state.counters import Draw, Drawn
 
 MOST_WARNINGS = 100
 
@@ -157,6 +158,9 @@ class Link(Protocol):
 
     def forecast(self, end: Bookmark) -> None:
         """Say where this task's range will probably stop, so that the next can start."""
+
+    def draw(self, draws: list[Draw]) -> list[Drawn]:
+        """Take control numbers. They are used up, even if the task is redone."""
 
     def report(self, status: Status) -> None: ...
 

@@ -80,8 +80,8 @@ class Worker:
             return {}
         task_input = RejectingInput(context, rejected)
         task_input.run()
-        context.outcome.spoils_others = task_input.spoils_others
-        return {} if task_input.spoils_others else task_input.found
+        context.outcome.spoils_others |= task_input.spoils_others
+        return {} if context.outcome.spoils_others else task_input.found
 
     def _load_tables(self, context: TaskContext) -> None:
         stage = context.stage

@@ -239,6 +239,9 @@ class Receiver(ABC):
     ) -> None:
         """Give up one row, which still counts in `Location.records`. `record` is what its dead letter shows."""
 
+    def trailer(self, elements: list[str], count: int) -> None:  # noqa: B027
+        """A trailer of X12 or EDIFACT, and the count that it should give. One that is plainly right may be left out."""
+
     def reject_set(self, envelope: Envelope, error: DataError) -> bool:
         """Give up the set that is open, which must still be closed. False if a set cannot be given up alone."""
         return False

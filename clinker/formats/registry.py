@@ -8,8 +8,9 @@ from clinker.diagnostics import Report
 from clinker.formats.maps import LoopMap, Loops, MapCatalog, ReadyMap, TableDescription
 from clinker.formats.reading import Reader
 from clinker.formats.rest.settings import transport_faults
-from clinker.formats.settings import ReadSettings
+from clinker.formats.settings import ReadSettings, ValidationLevel
 from clinker.formats.surveying import Signature, Surveyor
+from clinker.formats.validating import GuideTree, Validator
 from clinker.formats.writing import Writer
 
 
@@ -49,6 +50,7 @@ READABLE = [name for name, entry in FORMATS.items() if entry.reader]
 WRITABLE = [name for name, entry in FORMATS.items() if entry.writer]
 MAPPED = [name for name, entry in FORMATS.items() if entry.catalog]
 DATABASES = [name for name, entry in FORMATS.items() if entry.is_database]
+VALIDATED = ["x12", "edifact", "hl7", "swift"]
 # The format of a pipeline that has no output node.
 DEFAULT_OUTPUT = "csv"
 
@@ -105,6 +107,18 @@ def describe(loop_map: LoopMap) -> list[TableDescription]:
     """A map's tables. Raises `ConfigError` if it is wrong."""
     is_ready = loop_map.tree is None
     return _catalog(FORMATS[ready_maps()[loop_map.name].format].catalog if is_ready else _LOOP_MAPS).describe(loop_map)
+
+
+def validator_for(reader: Reader, level: ValidationLevel, guides: list[GuideTree], report: Report) -> Validator:
+    from clinker.formats.edi.validation.validator import EdiValidator
+
+    return EdiValidator(reader.message_reader, level, guides, report)
+
+
+def reply_writer_class() -> type[Writer]:
+    from clinker.formats.edi.verbatim import VerbatimWriter
+
+    return VerbatimWriter
 
 
 def reader_for(settings: ReadSettings, report: Report) -> Reader:

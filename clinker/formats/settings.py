@@ -135,6 +135,9 @@ class JoinValues(Model, kw_only=True):
     wrap_in: str | None = None
 
 
+ValidationLevel = Literal["syntax", "guide", "balance"]
+
+
 class Conventions(Struct, frozen=True, kw_only=True):
     """How a format writes its values, where that matters to a schema. Each reader declares them on its `Options`."""
 

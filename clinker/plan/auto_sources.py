@@ -11,6 +11,7 @@ from clinker.diagnostics import Located, Report, did_you_mean, span_of
 from clinker.formats import registry
 from clinker.formats.maps import AUTO, SEGMENTS, LoopMap, Loops
 from clinker.formats.settings import ReadOptions
+from clinker.formats.validating import PORTS
 
 # By source and then by format, the names of the maps that its messages need. `SEGMENTS` counts as a map.
 MapsMet = Mapping[str, Mapping[str, Set[str]]]
@@ -67,21 +68,31 @@ def real_sources(node: SourceNode, nodes: Mapping[str, NodeConfig], met: MapsMet
     for format_name, maps in own_met.items():
         if format_name in wanted or EVERY_TABLE in ports:
             wanted.setdefault(format_name, set()).update(maps)
+    if config.validate and not ports.isdisjoint(PORTS):
+        for format_name in [name for name in registry.VALIDATED if name in own_met] or registry.VALIDATED[:1]:
+            wanted.setdefault(format_name, set())
     if config.type != AUTO:
-        wanted.setdefault(config.type, set())
+        wanted = {config.type: wanted.get(config.type, set())}
     return [_real_source(node, format_name, wanted[format_name]) for format_name in sorted(wanted)]
 
 
 def redirect(node: NodeConfig, source: str, find: Callable[[str], str]) -> NodeConfig:
     """The node, reading each table of a `type: auto` source from the real source that `find` names for it."""
 
+    def moved(reference: str) -> str:
+        name, dot, port = reference.partition(".")
+        return f"{find(port)}{dot}{port}" if name == source else reference
+
+    return with_inputs(node, moved)
+
+
+def with_inputs(node: NodeConfig, change: Callable[[str], str]) -> NodeConfig:
     def moved(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(moved, value))
         if isinstance(value, dict):
             return {key: moved(item) for key, item in value.items()}
-        name, dot, port = (value or "").partition(".")
-        return Located.at(f"{find(port)}{dot}{port}", span_of(value)) if name == source else value
+        return value and Located.at(change(value), span_of(value))
 
     keys = (key for key in ("input", "inputs", "body", "header") if hasattr(node, key))
     return node.but(**{key: moved(getattr(node, key)) for key in keys})
@@ -114,6 +125,8 @@ def _real_source(node: SourceNode, format_name: str, names: set[str]) -> SourceN
     name, options = real_name(config, format_name), _options(config.options, format_name)
     real = config.but(name=name, type=format_name, options=options, loops=loops, short_names=short_names)
     real.match_content = True
+    if format_name not in registry.VALIDATED:
+        real.validate, real.guides = False, None
     return node.but(name=Located.at(name, span_of(node.name)), config=real)
 
 

@@ -11,6 +11,8 @@ from clinker.plan.physical import Plan, Source, Spec, Stage
 
 _STEPS: dict[type[Spec], Callable[[Any], str]] = {
     model.Read: lambda spec: f"read {spec.port or 'the records'}",
+    model.Validate: lambda spec: f"validate, and send the findings to exchange {spec.channel}",
+    model.ReportFindings: lambda spec: f"give the {spec.port}, from exchange {spec.channel}",
     model.Chain: lambda spec: f"one loop: {' > '.join(spec.nodes)}",
     model.Convert: lambda _: "check and convert the fields, a column at a time",
     model.Materialise: lambda spec: f"send records and boundaries to exchange {spec.channel}",

@@ -6,13 +6,14 @@ A source with `auto` becomes ordinary sources, and an output of `SOURCE.*` becom
 import re
 from copy import deepcopy
 
-from clinker.config.model import NodeConfig, OutputNode, SourceNode
+from clinker.config.model import MergeNode, NodeConfig, OutputNode, SourceNode
 from clinker.diagnostics import Located, did_you_mean, span_of
 from clinker.formats import registry
 from clinker.formats.maps import AUTO, SEGMENTS
 from clinker.formats.reading import Table
 from clinker.formats.settings import JoinValues
-from clinker.plan.auto_sources import EVERY_TABLE, MapsMet, has_auto_loops, real_sources, redirect
+from clinker.formats.validating import PORTS
+from clinker.plan.auto_sources import EVERY_TABLE, MapsMet, has_auto_loops, real_sources, redirect, with_inputs
 from clinker.plan.logical import LogicalPlan
 from clinker.plan.nodes.partitioning import check_some_table_has, columns_in_table
 from clinker.plan.nodes.source import reader_of
@@ -65,6 +66,9 @@ def _redirected(
     graph: LogicalPlan, nodes: list[NodeConfig], auto: SourceNode, sources: list[SourceNode]
 ) -> list[NodeConfig]:
     owners = {table: source.name for source in sources for table in reader_of(graph, source).tables}
+    merges = {f"{auto.name}.{port}": _merged_port(auto, sources, port) for port in PORTS if auto.config.validate}
+    used = [merge for port, merge in merges.items() if any(port in node.references for node in nodes)]
+    nodes = [*(with_inputs(node, lambda old: merges[old].name if old in merges else old) for node in nodes), *used]
     for node in nodes:
         for reference in node.references:
             name, _, port = reference.partition(".")
@@ -74,6 +78,11 @@ def _redirected(
                 hint = hint or f"write the format, the map and the table, as in `{name}.x12_835_claims`"
                 graph.report.add("E383", f"{node.label}: {auto.label} {fault}", reference, hint)
     return [redirect(node, auto.name, lambda port: owners.get(port, auto.name)) for node in nodes]
+
+
+def _merged_port(auto: SourceNode, sources: list[SourceNode], port: str) -> MergeNode:
+    inputs = [f"{source.name}.{port}" for source in sources if source.config.validate]
+    return MergeNode(type="merge", name=f"{auto.name}/{port}", inputs=inputs)
 
 
 def _table_outputs(

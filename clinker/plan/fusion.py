@@ -15,6 +15,7 @@ from clinker.plan.physical import (
     MergeHeaders,
     Read,
     ReplaceEnvelope,
+    ReportFindings,
     Scan,
     SortRange,
     Spec,
@@ -105,7 +106,7 @@ def _channels_read(spec: Spec) -> dict[int, bool]:
             return {channel: False}
         case KeepFirsts() | FinishGroups():
             return {spec.channel: False}
-        case ReplaceEnvelope():
+        case ReplaceEnvelope() | ReportFindings():
             return {spec.channel: True}
         case MergeGroups():
             return {spec.dealt.channel: False}

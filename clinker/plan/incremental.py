@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from clinker.config.model import CombineNode, OutputNode, PipelineConfig, SourceConfig, SourceNode, State
+from clinker.config.model import CombineNode, NodeConfig, OutputNode, PipelineConfig, SourceConfig, SourceNode, State
 from clinker.diagnostics import Report
 from clinker.formats import registry
 from clinker.formats.databases.settings import address_of, check_address
@@ -14,12 +14,13 @@ from clinker.storage.sinks.streams import STANDARD_OUTPUT
 from clinker.storage.staging import STATE_ENDING
 
 
-def state_home(config: PipelineConfig) -> StateHome | None:
-    """From the pipeline as it was written, since the ledger is needed to know which files to plan for."""
-    scopes = {node.config.scope for node in config.nodes if isinstance(node, SourceNode) and node.config.incremental}
-    if not scopes:
-        return None
-    name, outputs = str(config.pipeline.name), {str(node.name): node.config for node in _outputs(config)}
+def state_home(config: PipelineConfig, nodes: list[NodeConfig]) -> StateHome:
+    """From the nodes as they were written, since the ledger is needed to know which files to plan for.
+
+    It does not depend on whether a source is incremental, so making one so does not start the counters again.
+    """
+    scopes = {node.config.scope for node in nodes if isinstance(node, SourceNode) and node.config.incremental}
+    name, outputs = str(config.pipeline.name), {str(node.name): node.config for node in _outputs(nodes)}
     state = config.pipeline.state or State(path=name.replace("/", "_") + STATE_ENDING)
     home = StateHome(
         name,
@@ -30,23 +31,27 @@ def state_home(config: PipelineConfig) -> StateHome | None:
         config.error_handling.redact,
         scopes,
     )
-    if first := next((each for each in outputs.values() if each.type in registry.DATABASES), None):
+    first = next((each for each in outputs.values() if each.type in registry.DATABASES), None)
+    if first and (scopes or "{table}" not in address_of(first).where):
         schema = str(first.schema_name or "")
         home.address, home.schema = address_of(first), "" if "{table}" in schema else schema
     return home
 
 
-def _outputs(config: PipelineConfig) -> list[OutputNode]:
-    return [node for node in config.nodes if isinstance(node, OutputNode)]
+def _outputs(nodes: list[NodeConfig]) -> list[OutputNode]:
+    return [node for node in nodes if isinstance(node, OutputNode)]
 
 
-def check_state(config: PipelineConfig, home: StateHome | None, base: Path, report: Report) -> None:
-    settings = config.pipeline
-    if settings.state and (home is None or home.address):
-        reason = "the ledger is kept in the database, with the rows" if home else "no source is `incremental`"
-        report.add("W441", f"`state` has no effect: {reason}", settings.at("state"))
-    first = home and home.address and home.address.resolved(base)
-    for node in (node for node in _outputs(config) if node.config.type in registry.DATABASES):
+def warn_of_idle_state(config: PipelineConfig, home: StateHome, report: Report, *, has_counters: bool) -> None:
+    has_state = bool(home.scopes) or has_counters
+    if config.pipeline.state and (home.address or not has_state):
+        reason = "the state is kept in the database, with the rows" if has_state else "no source is `incremental`"
+        report.add("W441", f"`state` has no effect: {reason}", config.pipeline.at("state"))
+
+
+def check_state(config: PipelineConfig, home: StateHome, base: Path, report: Report) -> None:
+    first = home.address.resolved(base) if home.address and home.scopes else None
+    for node in (node for node in _outputs(config.nodes) if node.config.type in registry.DATABASES):
         check_address(node.config, node.label, report)
         if (
             first

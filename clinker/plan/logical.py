@@ -201,6 +201,9 @@ class LogicalPlan:
         self.writer: type[Writer] | None = None
         self.reader: MakeReader | None = None
         self.tables = 0
+        # The variables that hold the text of acknowledgements.
+        self.replies: set[str] = set()
+        self.draws_numbers = False
 
     def add(self, node: str, work: Spec | RowSteps, inputs: list[Op], **more: Any) -> Op:
         more.setdefault("origins", list(dict.fromkeys(origin for op in inputs for origin in op.origins)))

@@ -16,6 +16,7 @@ from clinker.diagnostics import Diagnostic, Span
 from clinker.formats.bookmarks import Whole
 from clinker.formats.identity import Identifier
 from clinker.formats.reading import Reader, SectionShape
+from clinker.formats.validating import Validator
 from clinker.formats.writing import Writer
 from clinker.plan.paths import PathTemplate
 from clinker.storage.databases.base import Address
@@ -38,6 +39,20 @@ class Read(Spec):
     section_fields: list[str] | None = None
     # The columns that it gives, by the names that `reading.ColumnMaker` knows.
     columns: list[str] = []
+
+
+class Validate(Spec):
+    """Sends what a source's validator finds to a channel. The task's input does that, so it has no operator."""
+
+    channel: int
+
+
+class ReportFindings(Spec):
+    """Gives the rows of one of the ports of `validate`."""
+
+    source: str
+    port: str
+    channel: int
 
 
 class Scan(Spec):
@@ -333,7 +348,7 @@ class Stage(Struct):
 
     @property
     def reads_source(self) -> bool:
-        return any(isinstance(vertex.spec, Read) for vertex in self.vertices)
+        return any(isinstance(vertex.spec, Read | Validate) for vertex in self.vertices)
 
 
 class Site(Struct, frozen=True):
@@ -359,6 +374,9 @@ class Source(Struct):
     numbers_records: bool = False
     # Set if its messages need identities.
     identifier: Identifier | None = None
+    validator: Validator | None = None
+    # False if only the ports of `validate` are read.
+    is_loaded: bool = True
 
     def keep_whole(self, whole: Whole, why: str) -> None:
         if whole > self.whole:
@@ -391,7 +409,7 @@ class Output(Struct):
 
 
 class StateHome(Struct):
-    """Where an incremental pipeline keeps its ledger: in its database if it has one, and otherwise in a folder."""
+    """Where a pipeline keeps its ledger and counters: in its database if it has one, and otherwise in a folder."""
 
     pipeline: str
     folder: str
@@ -448,6 +466,8 @@ class Plan(Struct):
     # Set if a source is incremental. Then also why a run cannot commit in parts, if it cannot.
     state: StateHome | None = None
     why_no_checkpoints: str = ""
+    # Set if it draws control numbers.
+    counters: StateHome | None = None
 
     def digest(self, values: Mapping[str, Any]) -> str:
         """A hash of what a run does: the nodes, and the values of the vars, if there are any."""

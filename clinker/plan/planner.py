@@ -15,10 +15,10 @@ from clinker.plan.auto_sources import MapsMet, check_source, needs_survey
 from clinker.plan.codegen import CodeWriter
 from clinker.plan.found_columns import Survey, await_own_types, declare, find_columns
 from clinker.plan.fusion import fuse_stages
-from clinker.plan.incremental import check_state, state_home, why_no_checkpoints
+from clinker.plan.incremental import check_state, state_home, warn_of_idle_state, why_no_checkpoints
 from clinker.plan.logical import FoundColumns, LogicalPlan
 from clinker.plan.overrides import Overrides
-from clinker.plan.passes import checked_text, dividing, pruning, pushdown, spreading
+from clinker.plan.passes import checked_text, dividing, pruning, pushdown, spreading, validating
 from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, Stage, StateHome, Vertex, WriteDeadLetters
 from clinker.plan.prefetching import add_prefetching
 from clinker.plan.stages import cut_stages
@@ -28,6 +28,7 @@ from clinker.storage.finding import check_matcher
 
 PASSES = (
     pruning.drop_unread,
+    validating.note_loading,
     pruning.remove_merge_exchanges,
     pruning.prune_variables,
     pushdown.push_down,
@@ -51,18 +52,18 @@ def make_plan(
     """
     met: MapsMet = {}
 
-    def lowered(found: FoundColumns) -> tuple[LogicalPlan, list[NodeConfig], StateHome | None, bool]:
+    def lowered(found: FoundColumns) -> tuple[LogicalPlan, list[NodeConfig], StateHome, bool]:
         """The graph, the nodes as they were written, where the state is, and whether any files need sorting."""
         nonlocal met
         report = Report()
         config, faulty = load_config(pipeline, base, report)
-        graph = LogicalPlan(config, report, optimise=optimise)
+        graph, as_written = LogicalPlan(config, report, optimise=optimise), list(config.nodes)
         overrides.apply(config, faulty, report)
         graph.writer, graph.reader, graph.found = overrides.writer, overrides.reader, found
         graph.keeps_going = _keeps_going(config, faulty, report)
         check_defaults(config.pipeline.vars, report)
         written, surveyed = list(config.nodes), _surveyed_sources(config, report)
-        home = state_home(config)
+        home = state_home(config, as_written)
         check_state(config, home, base, report)
         if survey and surveyed and not (met or report.errors):
             met = survey().maps_met(config)
@@ -80,9 +81,10 @@ def make_plan(
     if survey and awaits_columns:
         graph, *_ = lowered(find_columns(graph, survey()))
     config, report = graph.config, graph.report
-    whole_run = why_no_checkpoints(graph) if home else ""
+    whole_run = why_no_checkpoints(graph) if home.scopes else ""
     for apply in PASSES:
         apply(graph)
+    warn_of_idle_state(config, home, report, has_counters=graph.draws_numbers)
     writer = CodeWriter(graph.module)
     for name, (loop, result) in graph.formulas.items():
         writer.formula(name, loop, result)
@@ -118,7 +120,8 @@ def make_plan(
         objects=graph.module.objects,
         sites=sites,
         warnings=[warning for warning in report.warnings if not (overrides.only and warning.code == "W004")],
-        state=home,
+        state=home if home.scopes else None,
+        counters=home if graph.draws_numbers else None,
         why_no_checkpoints=whole_run,
     )
 
@@ -128,10 +131,10 @@ def find_state(pipeline: Path | Mapping[str, Any], base: Path, overrides: Overri
     report = Report()
     config, faulty = load_config(pipeline, base, report)
     overrides.apply(config, faulty, report)
-    check_state(config, home := state_home(config), base, report)
-    if home and report.errors:
+    check_state(config, home := state_home(config, config.nodes), base, report)
+    if home.scopes and report.errors:
         make_plan(pipeline, base, overrides)  # This raises, with every fault.
-    return home
+    return home if home.scopes else None
 
 
 def _surveyed_sources(config: PipelineConfig, report: Report) -> list[SourceNode]:

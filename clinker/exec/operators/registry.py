@@ -21,6 +21,7 @@ def _lazy(module: str, name: str) -> Callable[..., Any]:
 # Each factory takes the task, the spec and the downstream operator. These operators take and give whole batches.
 BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperator], BatchOperator]] = {
     model.Read: lambda _task, _spec, downstream: downstream,
+    model.ReportFindings: _lazy("findings", "FindingReporter"),
     model.Chain: Fused,
     model.Convert: Converter,
     model.Materialise: lambda task, spec, _: BatchSender(task, spec.channel, is_build=spec.is_build),
@@ -62,6 +63,8 @@ def build_operators(task: TaskContext) -> list[BatchOperator]:
     roots: list[BatchOperator] = []
     task.encoders, task.after_file = [], []
     for vertex, below in zip(reversed(vertices), reversed(consumers), strict=True):
+        if isinstance(vertex.spec, model.Validate):
+            continue
         input_for = _build(task, vertex, below[0] if len(below) == 1 else Tee(below))
         for port, upstream in enumerate(vertex.inputs):
             if upstream is not None:

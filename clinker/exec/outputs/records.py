@@ -15,6 +15,7 @@ from clinker.documents import Envelope
 from clinker.exec.exchange import codec
 from clinker.exec.memory.arbitrator import Arbitrator
 from clinker.exec.memory.buffers import Buffer
+from clinker.exec.numbering import draw_for_show
 from clinker.exec.options import RunOptions
 from clinker.exec.outputs.collectors import Rewind
 from clinker.exec.results import Result
@@ -154,7 +155,10 @@ def first_records(plan: Plan, options: RunOptions, count: int) -> tuple[dict[str
         if all(collector.count >= count for collector in record_collectors.values()):
             raise _Enough
 
-    with _collecting(plan, replace(options, on_progress=stop_if_enough)) as (run, record_collectors):
+    with _collecting(plan, replace(options, on_progress=stop_if_enough, draw=draw_for_show)) as (
+        run,
+        record_collectors,
+    ):
         with suppress(_Enough):
             for _ in run.steps():
                 stop_if_enough()

@@ -4,7 +4,7 @@ import os
 import pickle
 import threading
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from multiprocess import parent_process
 
@@ -13,6 +13,7 @@ from clinker.exec.tasks import Block, Partition, Status
 from clinker.exec.worker import Worker, as_clinker_error, tune_process
 from clinker.formats.bookmarks import Bookmark
 from clinker.storage.staging import Room
+from clinker.storage.state.counters import Draw, Drawn
 
 # A smaller fragment is sent at once, since reserving room for it would cost a round trip.
 _LEAST_HELD = 64 * 1024
@@ -77,6 +78,9 @@ class _PipeLink:
 
     def forecast(self, end: Bookmark) -> None:
         self.tell("forecast", end)
+
+    def draw(self, draws: list[Draw]) -> list[Drawn]:
+        return cast(list[Drawn], self.ask("draw", draws))
 
     def report(self, status: Status) -> None:
         self.tell("report", status)

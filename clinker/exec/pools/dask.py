@@ -90,6 +90,9 @@ class DaskPool:
             elif name == "fetch":
                 assert state.assignment
                 reply = pickle.dumps(_blocks_from(state.assignment, *arguments))
+            elif name == "draw":
+                assert state.assignment
+                reply = pickle.dumps(state.assignment.draw(*arguments))
             elif name != "ready":
                 getattr(state.assignment, name)(*arguments)
             if name in ("ready", "done"):

@@ -12,7 +12,7 @@ import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, cast
 
 from msgspec import structs
 
@@ -22,6 +22,7 @@ from clinker.exec.tasks import Block, Job, Partition, Status
 from clinker.exec.worker import Worker
 from clinker.formats.bookmarks import Bookmark
 from clinker.storage.opening import InputFile, ignore_reads, open_input
+from clinker.storage.state.counters import Draw, Drawn
 
 # A call's overhead in the coordinator is about that of transferring a megabyte, so each call carries several.
 BATCH_BYTES = 4 * MIB
@@ -133,6 +134,9 @@ class _MailLink:
 
     def forecast(self, end: Bookmark) -> None:
         self.mailbox.tell("forecast", end, is_urgent=True)
+
+    def draw(self, draws: list[Draw]) -> list[Drawn]:
+        return cast(list[Drawn], self.mailbox.ask("draw", draws))
 
     def report(self, status: Status) -> None:
         self.mailbox.tell("report", status)

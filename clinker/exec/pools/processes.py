@@ -112,6 +112,8 @@ class ProcessPool:
         elif name == "fetch":
             block = assignment.fetch(*arguments)
             self._send(child, block and (block.partition, block.note), block.data if block else b"")
+        elif name == "draw":
+            self._send(child, assignment.draw(*arguments))
         elif name == "reserve":
             request = child.request = _Request(*arguments)
             longest_wait = sum(size for _, size in request.fragments) * _SECONDS_PER_BYTE * (self.size - 1)

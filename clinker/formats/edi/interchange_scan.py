@@ -321,8 +321,10 @@ class InterchangeScan:
         if self.in_set and elements[0] != reader.nesting[-1].trailer:
             self._close_unfinished_set(elements[0])
         if elements[0] == rule.trailer:
+            segments = self.segment - self.in_set + 1 if rule.kind == SET else None
+            self.receiver.trailer(elements, segments or sum(self.checker.held[-1:]))
             try:
-                self.checker.close(depth, elements, self.segment - self.in_set + 1 if rule.kind == SET else None)
+                self.checker.close(depth, elements, segments)
             except MalformedError as error:
                 if not (self.in_set and self._reject_set(error)):
                     raise

@@ -20,6 +20,8 @@ def lower_merge(graph: LogicalPlan, node: MergeNode, inputs: list[Stream]) -> di
     def shared(hint: str, values: list[Code | None]) -> Code:
         given = [value or module.literal(None) for value in values]
         merged = variable(module.fresh(hint), operators.union(given))
+        if all(value.text in graph.replies for value in given):
+            graph.replies.add(merged.text)
         for program, value in zip(programs, given, strict=True):
             program.add(Assign(merged.text, value))
         return merged

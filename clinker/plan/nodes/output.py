@@ -6,7 +6,7 @@ from clinker.cxl.program import Program
 from clinker.diagnostics import did_you_mean
 from clinker.formats.bookmarks import Whole
 from clinker.formats.reading import SectionShape
-from clinker.formats.registry import writer_class
+from clinker.formats.registry import VALIDATED, reply_writer_class, writer_class
 from clinker.formats.writing import IncomingDocuments, Writer
 from clinker.plan.incremental import check_output
 from clinker.plan.logical import LogicalPlan, Op, RowSteps, Stream
@@ -32,7 +32,8 @@ def lower_output(graph: LogicalPlan, node: OutputNode, inputs: list[Stream]) -> 
         _sort_key(graph, node, stream, program, key.field, key.null_order == "drop") for key in config.sort_order
     ]
     columns, extras, layout = choose_columns(graph, node, stream, program)
-    kind = graph.writer or writer_class(config.type)
+    is_reply = config.type in VALIDATED and any(column.text in graph.replies for column in stream.columns.values())
+    kind = graph.writer or (reply_writer_class() if is_reply else writer_class(config.type))
     layout.wire = kind.takes_wire and stream.wire is not None
     layout.rewritten = rewritten_columns(graph, columns)
     slots = [*columns.values(), *filter(None, (extras, stream.wire if layout.wire else None))]

@@ -13,6 +13,7 @@ from clinker.formats.registry import reader_for
 from clinker.formats.schema import coercion
 from clinker.plan.incremental import check_source_keys
 from clinker.plan.logical import Documents, LogicalPlan, Stream
+from clinker.plan.nodes.validation import validation_ports
 from clinker.plan.physical import Order, Read, Sort, Source
 from clinker.plan.scopes import loop_for, program_for
 from clinker.storage.finding import check_matcher
@@ -48,7 +49,7 @@ def lower_source(graph: LogicalPlan, node: SourceNode, inputs: list[Stream]) -> 
         ports.setdefault("header", ports[documents.declared[0]])
     if config.sort_order is not None or config.has("on_unsorted"):
         _sort(graph, node, ports)
-    return ports
+    return ports | validation_ports(graph, node, ports)
 
 
 def _port(graph: LogicalPlan, node: SourceNode, read: Read, table: Table, documents: Documents) -> Stream:

@@ -101,6 +101,9 @@ class SqlConnection(ABC):
     def create_schema(self, schema: str) -> None:  # noqa: B027
         """Unless it is there, or is the default."""
 
+    def lock_table(self, table: str) -> None:  # noqa: B027
+        """Keep other writers out of a table until the transaction ends."""
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Outside a transaction, every query must stand in this block."""
@@ -163,9 +166,6 @@ class Database(SqlConnection):
     @abstractmethod
     def copy(self, table: str, columns: Sequence[str], file: Path, *, numbered: str = "") -> None:
         """Load a file that the format's writer made. The column `numbered` gets each row's place in it."""
-
-    def lock_table(self, table: str) -> None:
-        """Keep other writers out of a table until the transaction ends."""
 
     def has(self, table: TableName) -> bool:
         return self.describe(table) is not None

@@ -1,0 +1,1 @@
+"""Guides: their model, and reading the HIPAA ones and a user's own."""

@@ -1,0 +1,1 @@
+"""Acknowledgements, with a module for each standard."""
