@@ -98,12 +98,12 @@ class ElementChecker:
             return
         # As in a map's tests, what is said of a whole composite's value applies to its first part.
         first = self.syntax.split(parts[0], self.syntax.subcomponent)[0]
-        if (first or not rule.parts) and (fault := self._value(rule, self.syntax.decode(first), before, owner)):
+        if (first or not rule.parts) and (fault := self.fault(rule, self.syntax.decode(first), before, owner)):
             yield flaw(*fault)
         for at, (own, part) in enumerate(zip_longest(rule.parts, parts[: len(rule.parts)]), 1):
             yield from self._part(owner, (*path, at), own, part or "", element_at(["", *parts], at - 1))
 
-    def _value(self, rule: ElementRule, value: str, before: str, owner: SegmentRule) -> tuple[str, str] | None:
+    def fault(self, rule: ElementRule, value: str, before: str, owner: SegmentRule) -> tuple[str, str] | None:
         """The first rule that a value breaks, and what to say of it."""
         form, size = PERIODS.get(before) if rule.type == "period" else FORMS.get(rule.type), length_of(value, rule.type)
         if size > rule.most:

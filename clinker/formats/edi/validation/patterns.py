@@ -7,7 +7,7 @@ import re
 
 from clinker.formats.edi.validation.elements import ElementChecker
 from clinker.formats.edi.validation.guides.model import ANYTHING, UNLIMITED, ElementRule, Relation, SegmentRule
-from clinker.formats.edi.validation.values import FORMS, PERIODS, length_of, text_class
+from clinker.formats.edi.validation.values import FORMS, PERIODS, text_class
 
 _NEVER = "(?!)"
 # A relation's pattern doubles with each element that may or may not be there.
@@ -17,7 +17,7 @@ _MOST_RELATED = 8
 class PatternWriter:
     def __init__(self, checker: ElementChecker) -> None:
         syntax = checker.syntax
-        self.standard, self.null = checker.standard, syntax.null
+        self.checker, self.standard, self.null = checker, checker.standard, syntax.null
         self.marks = syntax.dialect.element, syntax.component, syntax.subcomponent
         self.delimiters = re.escape("".join([*self.marks, syntax.repetition]))
         self.text = text_class(checker.characters, syntax)
@@ -68,11 +68,9 @@ class PatternWriter:
         most = "" if rule.most == UNLIMITED else rule.most
         sized, end = f"{self.text}{{{max(rule.least, 1)},{most}}}+", f"(?![^{self.delimiters}])"
         if codes := rule.codes or rule.outside_codes:
-            is_plain = re.compile(f"{self.text}+(?<! )").fullmatch
-            sound = [each for each in codes if is_plain(each) and rule.least <= length_of(each, rule.type) <= rule.most]
-            if not sound or rule.pattern or rule.type != "string":
-                return _NEVER
-            return f"(?:{_alternatives(sorted(sound))}){end}"
+            is_plain = re.compile(f"{self.text}+").fullmatch
+            sound = sorted(each for each in codes if is_plain(each) and not self.checker.fault(rule, each, "", owner))
+            return f"(?:{_alternatives(sound)}){end}" if sound and rule.type != "period" else _NEVER
         if rule.type == "period":
             lead = re.escape(self.marks[depth])
             forms = (f"(?<={lead}{code}{lead}){form.x12}" for code, form in PERIODS.items())
