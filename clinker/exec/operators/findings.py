@@ -69,9 +69,10 @@ class FindingReporter(Root):
         for each in self._findings():
             if isinstance(each, Violation):
                 *controls, kind = each.envelopes
+                tag = _REDACTED if redact and each.rule == "unknown_segment" else each.tag
                 values = [*controls, each.subject[1], each.value]
                 *controls, subject, value = [_REDACTED if text and redact else text for text in values]
-                where = *controls, kind, each.segment, each.tag, each.loop, each.element, subject
+                where = *controls, kind, each.segment, tag, each.loop, each.element, subject
                 what = "error" if each.is_error else "warning", each.rule, each.code, value
                 yield each.location, [cell or None for cell in (*where, *what, plain(each.description, redact))]
 

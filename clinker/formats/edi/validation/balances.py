@@ -8,7 +8,7 @@ from clinker.formats.edi.envelopes import same_control
 from clinker.formats.edi.loops.model import Position
 from clinker.formats.edi.loops.syntax import Segment
 from clinker.formats.edi.syntax import element_at
-from clinker.formats.edi.validation.watching import Host, Spot, Watcher
+from clinker.formats.edi.validation.watching import Spot, WatchedWalk, Watcher
 
 _NUMBER = re.compile(r"-?(?:[0-9]{1,18}\.?[0-9]{0,18}|\.[0-9]{1,18})").fullmatch
 _ZERO = Decimal(0)
@@ -122,7 +122,7 @@ class LineTotals(_Adder):
 
     tags = frozenset({"IT1", "PO1", "SAC", "TXI", "TDS", "CTT", "AMT"})
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: WatchedWalk) -> None:
         super().__init__(host)
         self.lines = self.hash = 0
         self.exact = self.rounded = self.charges = _ZERO

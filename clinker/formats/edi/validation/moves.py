@@ -25,7 +25,7 @@ class Place:
     def __init__(self, loop: LoopRule, index: int, outer: "Place | None") -> None:
         self.loop, self.index, self.outer, self.rule = loop, index, outer, loop.children[index].first
         # By a segment's first three characters.
-        self.choices: dict[str, Choice] = {}
+        self.choices: dict[str, TagMoves] = {}
         # True for the text of a segment that is sure to be right by `rule`.
         self.is_sound: Callable[[str], object] = bool
         self.uses = 0
@@ -53,7 +53,7 @@ class Move(Struct, eq=False):
     counts: list[int]
 
 
-class Choice(Struct, eq=False):
+class TagMoves(Struct, eq=False):
     """The moves for one tag, nearest first."""
 
     moves: list[Move]
@@ -89,18 +89,18 @@ class MoveTable:
             place.is_sound = re.compile(self._patterns.segment(place.rule)).fullmatch
         return False
 
-    def choice(self, place: Place, tag: str) -> Choice:
+    def choice(self, place: Place, tag: str) -> TagMoves:
         moves = list(self._moves(place, tag)) if self.has_guide else [self._free_move(tag)]
         only = moves[0] if moves and not moves[0].to.rule.match.tests else None
         tested = {test.position for move in moves for test in move.to.rule.match.tests}
-        return Choice(moves, only, self._code_finder(tested), {})
+        return TagMoves(moves, only, self._code_finder(tested), {})
 
     def _free_move(self, tag: str) -> Move:
         if (known := self.start.choices.get(f"[{tag}]")) is None:
             place = self._place(LoopRule("", [SegmentRule(Match(tag))]), 0, None)
             place.choices = self.start.choices
             move = Move(place.rule, place, tag, 0, UNLIMITED, (), None, [])
-            known = self.start.choices[f"[{tag}]"] = Choice([move], move, self._code_finder(set()), {})
+            known = self.start.choices[f"[{tag}]"] = TagMoves([move], move, self._code_finder(set()), {})
         return known.moves[0]
 
     def _moves(self, place: Place, tag: str) -> Iterator[Move]:
@@ -147,7 +147,7 @@ class MoveTable:
             pattern = f"(?:(?:{plain}{separator}){{{at.element}}}([^{separator}{marks}]*+){plain}(?![^{separator}]))?"
         return re.compile(pattern).match  # type: ignore[return-value]
 
-    def fitting(self, choice: Choice, segment: Segment, code: str | None) -> list[Move]:
+    def fitting(self, choice: TagMoves, segment: Segment, code: str | None) -> list[Move]:
         """The moves whose tests a segment passes. The first is kept for the next segment with that code."""
         moves = [move for move in choice.moves if self.syntax.passes(segment, move.to.rule.match)]
         if moves and code is not None and len(choice.by_code) < _MOST_CODES_KEPT:

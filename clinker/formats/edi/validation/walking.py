@@ -11,7 +11,7 @@ from clinker.formats.edi.loops.syntax import Segment
 from clinker.formats.edi.validation.elements import Flaw
 from clinker.formats.edi.validation.guides.model import Node, SegmentRule
 from clinker.formats.edi.validation.headers import without_delimiters
-from clinker.formats.edi.validation.moves import Choice, Move, MoveTable, Place
+from clinker.formats.edi.validation.moves import Move, MoveTable, Place, TagMoves
 from clinker.formats.edi.validation.watching import ReportFlaw, Spot, Watcher
 
 # The segments that name a claim or an order, with the element that does.
@@ -21,7 +21,7 @@ MOST_ACKNOWLEDGED = 1000
 
 
 class GuideWalk:
-    """It is also the `Host` of its watchers."""
+    """It is also the `WatchedWalk` of its watchers."""
 
     def __init__(self, table: MoveTable, watchers: Sequence[type[Watcher]], report: ReportFlaw) -> None:
         self.table, self.report, self.syntax, self.standard = table, report, table.syntax, table.checker.standard
@@ -98,7 +98,7 @@ class GuideWalk:
             self._check(segment, move.to.rule)
         return self._watch(segment) if tag in self._watched else None
 
-    def _choose(self, choice: Choice, segment: Segment, line: str) -> Move | None:
+    def _choose(self, choice: TagMoves, segment: Segment, line: str) -> Move | None:
         if moves := self.table.fitting(choice, segment, choice.find_code(line)[1]):
             return next((move for move in moves if self.counts[move.slot] < move.most), moves[0])
         if any(self._fits(segment, node) for node in self.table.nodes):

@@ -26,7 +26,7 @@ class Spot(NamedTuple):
 ReportFlaw = Callable[[Spot, Flaw], None]
 
 
-class Host(Protocol):
+class WatchedWalk(Protocol):
     standard: Standard
     syntax: Syntax
     place: Place
@@ -41,7 +41,7 @@ class Watcher:
 
     tags: ClassVar[frozenset[str]]
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: WatchedWalk) -> None:
         self.host = host
 
     def see(self, segment: Segment) -> None:
@@ -63,7 +63,7 @@ class Levels(Watcher):
 
     tags = frozenset({LEVEL})
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: WatchedWalk) -> None:
         super().__init__(host)
         self.count = 0
         # The open levels, outermost first: each one's number and loop.

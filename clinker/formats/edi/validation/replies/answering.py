@@ -13,7 +13,7 @@ from itertools import islice
 from clinker.documents import DOCUMENT, GROUP, SET
 from clinker.formats.edi.loops.standards import STANDARDS
 from clinker.formats.edi.syntax import element_at
-from clinker.formats.edi.validation.replies.base import Reply, Verdict
+from clinker.formats.edi.validation.replies.base import Judged, Reply
 from clinker.formats.edi.validation.replies.edifact import Contrl
 from clinker.formats.edi.validation.replies.hl7 import Ack
 from clinker.formats.edi.validation.replies.x12 import X12Reply
@@ -55,12 +55,12 @@ def acknowledgements(
             deque(messages, 0)
 
 
-def _verdicts(findings: Iterator[Finding]) -> Iterator[Verdict]:
+def _verdicts(findings: Iterator[Finding]) -> Iterator[Judged]:
     """Each envelope as it closes."""
-    around: list[Verdict] = []
+    around: list[Judged] = []
     for finding in findings:
         if isinstance(finding, Opened):
-            around.append(Verdict(finding))
+            around.append(Judged(finding))
         elif isinstance(finding, Closed):
             verdict = around.pop()
             verdict.claimed = finding.claimed
@@ -73,7 +73,7 @@ def _verdicts(findings: Iterator[Finding]) -> Iterator[Verdict]:
             around[-1].errors.append(finding)
 
 
-def _documents(standard: str, findings: Iterator[Finding]) -> Iterator[tuple[Verdict, bytes]]:
+def _documents(standard: str, findings: Iterator[Finding]) -> Iterator[tuple[Judged, bytes]]:
     """Each with a hash of all that its reply depends on, by which it gets the same numbers if it is validated again.
 
     These hashes are stored: what goes into one must never change.

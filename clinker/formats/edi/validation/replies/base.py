@@ -9,7 +9,7 @@ from msgspec import Struct
 from clinker.formats.validating import Opened, Violation
 
 
-class Verdict(Struct, gc=False):
+class Judged(Struct, gc=False):
     """An envelope that has closed."""
 
     opened: Opened
@@ -20,7 +20,7 @@ class Verdict(Struct, gc=False):
     # The messages in it at any depth, and how many of those have no error.
     messages: int = 0
     valid: int = 0
-    groups: list["Verdict"] = []
+    groups: list["Judged"] = []
     # For a document: the types of its messages, or two of them if there are more.
     types: set[str] = set()
 
@@ -43,11 +43,11 @@ class Reply(ABC):
     # The counters that it draws from, with how many numbers it needs of each. The first gives its own.
     needs: dict[str, int]
 
-    def __init__(self, document: Verdict) -> None:
+    def __init__(self, document: Judged) -> None:
         self.document = document
 
     @abstractmethod
-    def segments(self, messages: Iterator[Verdict], numbers: list[int], time: datetime) -> Iterator[str]:
+    def segments(self, messages: Iterator[Judged], numbers: list[int], time: datetime) -> Iterator[str]:
         """Each with its terminator. `messages` are the document's sets, in order."""
 
 

@@ -9,7 +9,7 @@ from itertools import chain, groupby, islice
 from clinker.formats.edi.edifact.syntax import EdifactDialect, reference_position
 from clinker.formats.edi.loops.syntax import syntax_of
 from clinker.formats.edi.syntax import element_at, padded
-from clinker.formats.edi.validation.replies.base import Reply, Verdict, trimmed
+from clinker.formats.edi.validation.replies.base import Judged, Reply, trimmed
 from clinker.formats.edi.validation.values import characters_of
 from clinker.formats.validating import Violation
 
@@ -24,7 +24,7 @@ _MOST_SEGMENTS, _MOST_ELEMENTS = 999, 99
 class Contrl(Reply):
     needs = {"unb": 1}
 
-    def __init__(self, document: Verdict) -> None:
+    def __init__(self, document: Judged) -> None:
         super().__init__(document)
         assert isinstance(document.opened.dialect, EdifactDialect)
         self.unb, own = padded(document.header, _TEST_INDICATOR), document.opened.dialect
@@ -52,7 +52,7 @@ class Contrl(Reply):
     def _party(self, element: str) -> str:
         return self._echo(element, 35, 4, 35)
 
-    def segments(self, messages: Iterator[Verdict], numbers: list[int], time: datetime) -> Iterator[str]:
+    def segments(self, messages: Iterator[Judged], numbers: list[int], time: datetime) -> Iterator[str]:
         unb, control = self.unb, numbers[0]
         moment = f"{time:%Y%m%d:%H%M}" if self.version == "4" else f"{time:%y%m%d:%H%M}"
         is_test = unb[_TEST_INDICATOR] == "1"
@@ -67,7 +67,7 @@ class Contrl(Reply):
         yield _segment("UNT", count, 1)
         yield _segment("UNZ", 1, control)
 
-    def _answer(self, messages: Iterator[Verdict]) -> Iterator[str]:
+    def _answer(self, messages: Iterator[Judged]) -> Iterator[str]:
         document, unb = self.document, self.unb
         reference = self._echo(element_at(unb, reference_position(unb)), 14)
         yield _segment("UCI", reference, self._party(unb[2]), self._party(unb[3]), *_action(document))
@@ -83,7 +83,7 @@ class Contrl(Reply):
             deque(own, 0)
         yield from chain.from_iterable(map(self._message, messages))
 
-    def _message(self, message: Verdict) -> Iterator[str]:
+    def _message(self, message: Judged) -> Iterator[str]:
         _, reference, kind, *_ = padded(message.header, 2)
         yield _segment("UCM", self._echo(reference, 14), self._echo(kind, 6, 3, 3, 3, 6, least=4), *_action(message))
         inside = sorted((error for error in message.errors if error.segment), key=lambda error: error.segment or 0)
@@ -98,7 +98,7 @@ def _segment(*elements: object) -> str:
     return trimmed("+", *elements) + "'"
 
 
-def _action(verdict: Verdict) -> tuple[str, ...]:
+def _action(verdict: Judged) -> tuple[str, ...]:
     """With the first fault of the envelope's own header or trailer, if it has one."""
     if error := next((error for error in verdict.errors if not error.segment), None):
         return _REJECTED, error.code, error.tag, _position(error)

@@ -7,7 +7,7 @@ from datetime import datetime
 from clinker.diagnostics import plain
 from clinker.formats.edi.hl7.syntax import USUAL, Hl7Dialect
 from clinker.formats.edi.syntax import padded
-from clinker.formats.edi.validation.replies.base import Reply, Verdict, trimmed
+from clinker.formats.edi.validation.replies.base import Judged, Reply, trimmed
 from clinker.formats.validating import Violation
 
 _CONDITIONS = {
@@ -26,7 +26,7 @@ _TYPE, _CONTROL, _PROCESSING, _VERSION, _ACCEPT, _CHARACTER_SET, _PROFILE = 9, 1
 class Ack(Reply):
     needs = {"msh": 1}
 
-    def __init__(self, document: Verdict) -> None:
+    def __init__(self, document: Judged) -> None:
         super().__init__(document)
         own = document.opened.dialect
         assert isinstance(own, Hl7Dialect)
@@ -37,7 +37,7 @@ class Ack(Reply):
         is_wanted = {"NE": False, "ER": not document.is_valid, "SU": document.is_valid}.get(self.msh[_ACCEPT], True)
         self.kind = "ack" if is_wanted and self.msh[_TYPE].partition("^")[0] != "ACK" else ""
 
-    def segments(self, messages: Iterator[Verdict], numbers: list[int], time: datetime) -> Iterator[str]:
+    def segments(self, messages: Iterator[Judged], numbers: list[int], time: datetime) -> Iterator[str]:
         msh, errors = self.msh, self.document.errors
         event = "".join(msh[_TYPE].split("^")[1:2])
         kind = trimmed("^", "ACK", event, "ACK" * (self.version >= (2, 4)))

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby, islice
 
 from clinker.formats.edi.syntax import SegmentDialect, element_at, padded
-from clinker.formats.edi.validation.replies.base import Reply, Verdict, trimmed
+from clinker.formats.edi.validation.replies.base import Judged, Reply, trimmed
 from clinker.formats.edi.validation.rules import INVALID_CONTENT
 from clinker.formats.edi.validation.values import FORMS, has_form
 from clinker.formats.validating import Violation
@@ -21,7 +21,7 @@ _MOST_ELEMENTS = 99
 
 
 class X12Reply(Reply):
-    def __init__(self, document: Verdict) -> None:
+    def __init__(self, document: Judged) -> None:
         super().__init__(document)
         self.isa = padded(document.header, 16)
         self.element, self.component, self.terminator, self.repetition = _delimiters(document)
@@ -50,7 +50,7 @@ class X12Reply(Reply):
     def _segment(self, *elements: object) -> str:
         return trimmed(self.element, *elements) + self.terminator
 
-    def segments(self, messages: Iterator[Verdict], numbers: list[int], time: datetime) -> Iterator[str]:
+    def segments(self, messages: Iterator[Judged], numbers: list[int], time: datetime) -> Iterator[str]:
         isa, control = self.isa, f"{numbers[0]:09}"
         version = isa[12] if re.fullmatch("00[0-9]{3}", isa[12]) else "00501"
         parties = [self._fit(isa[at], width, width) for at, width in ((7, 2), (8, 15), (5, 2), (6, 15))]
@@ -73,7 +73,7 @@ class X12Reply(Reply):
             deque(own, 0)
         yield self._segment("IEA", len(self.groups), control)
 
-    def _group(self, group: Verdict, messages: Iterator[Verdict], number: int, time: datetime) -> Iterator[str]:
+    def _group(self, group: Judged, messages: Iterator[Judged], number: int, time: datetime) -> Iterator[str]:
         gs, kind = padded(group.header, 8), _set_type(group)
         version = _VERSION_OF_999 if kind == "999" else gs[8][:6] if re.match("[0-9]{6}", gs[8]) else "004010"
         day = f"{time:%Y%m%d}" if version >= "003072" else f"{time:%y%m%d}"
@@ -87,7 +87,7 @@ class X12Reply(Reply):
         yield self._segment("SE", count, "0001")
         yield self._segment("GE", 1, number)
 
-    def _answer(self, group: Verdict, messages: Iterator[Verdict], *, is_999: bool) -> Iterator[str]:
+    def _answer(self, group: Judged, messages: Iterator[Judged], *, is_999: bool) -> Iterator[str]:
         gs, prefix = padded(group.header, 8), "IK" if is_999 else "AK"
         yield self._segment(
             "AK1", self._fit(gs[1], 0, 2).ljust(2, "Z"), _digits(gs[6], 9), self._fit(gs[8], 0, 12) * is_999
@@ -131,7 +131,7 @@ class X12Reply(Reply):
             )
 
 
-def _set_type(group: Verdict) -> str:
+def _set_type(group: Judged) -> str:
     return "999" if _IS_HEALTH_CARE(element_at(group.header, 8)) else "997"
 
 
@@ -143,7 +143,7 @@ def _valid(text: str, form: str, otherwise: str) -> str:
     return text if len(text) == len(otherwise) and has_form(text, FORMS[form], "x12") else otherwise
 
 
-def _delimiters(document: Verdict) -> tuple[str, str, str, str]:
+def _delimiters(document: Judged) -> tuple[str, str, str, str]:
     """The sender's own, unless they are not ASCII or could stand in a code."""
     own = document.opened.dialect
     marks = own.element + own.component + own.terminator if isinstance(own, SegmentDialect) else ""
