@@ -55,6 +55,8 @@ class Expressions:
             case syntax.Call() if node.name in AGGREGATES:
                 return self.scope.aggregate(node)
             case syntax.Call():
+                if code := self.scope.function(node):
+                    return code
                 is_method = node.name in METHODS
                 hint = f"it is a method: write `x.{node.name}()`" if is_method else did_you_mean(node.name, AGGREGATES)
                 raise CxlError("E203", f"unknown function `{node.name}`", node, hint)

@@ -28,4 +28,7 @@ class Scope(Protocol):
 
     def system(self, variable: syntax.System) -> Code: ...
 
+    def function(self, call: syntax.Call) -> Code | None:
+        """A call that only some nodes know, such as a header's `next`."""
+
     def aggregate(self, call: syntax.Call) -> Code: ...

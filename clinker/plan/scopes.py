@@ -64,6 +64,9 @@ class RowScope:
     def unknown(self, name: syntax.Name, hint: str) -> CxlError:
         return CxlError("E203", f"unknown column `{name.name}`", name, hint)
 
+    def function(self, call: syntax.Call) -> Code | None:
+        return None
+
     def aggregate(self, call: syntax.Call) -> Code:
         raise CxlError(
             "E200", f"the aggregate `{call.name}` cannot stand here", call, "use it in an Aggregate's `emit`"
