@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from clinker.diagnostics import ResourceError, plain
+from clinker.diagnostics import DataError, ResourceError, plain
 from clinker.exec.exchange.store import BlockStore, StoredBlock
 from clinker.exec.failures import comes_last
 from clinker.exec.outputs.collectors import FileCollector, Rewind
@@ -66,6 +66,8 @@ class Coordinator:
         # The documents so far of the file whose ranges are being accepted.
         self.documents = 0
         self.documents_before: dict[tuple[str, int, int], int] = {}
+        # The shards that end inside a set.
+        self.cut_in_sets: set[Partition] = set()
 
     def steps(self, pool: Pool) -> Iterator[None]:
         """Run every task. It yields several times a second, and whenever a task ends, so that the caller can act."""
@@ -152,19 +154,24 @@ class Coordinator:
         self._raise_first_error(attempt, outcome)
         self.chain.stops_at(attempt.task, outcome.end)
         if split := attempt.task.range:
-            self._count_range(split, attempt.task, outcome)
+            self._note_range(split, attempt.task, outcome)
         self._accept(attempt, outcome)
         return True
 
     def _raise_first_error(self, attempt: "TaskAttempt", outcome: Outcome) -> None:
-        """An error that belongs to no row comes at its document's end, which may be in a later task of the stage."""
+        """Raise it once no later task of the stage can have an earlier one.
+
+        An error that belongs to no row comes at its document's end, and a loop's row comes after its children's.
+        """
         if outcome.error:
             self.statistics.warn(outcome.warnings * (not self.failed))
             if not self.failed or (outcome.error_order or ()) < (self.failed.error_order or ()):
                 self.failed = outcome
         if self.failed and self.failed.error:
             attempt.restart()
-            if not (comes_last(self.failed.error_order) and self._stage_goes_on(attempt.task)):
+            task, order = attempt.task, self.failed.error_order
+            is_in_set = order and (self.plan.stages[task.stage].origin, task.shard) in self.cut_in_sets
+            if not ((comes_last(order) or is_in_set) and self._stage_goes_on(task)):
                 raise self.failed.error
 
     def _stage_goes_on(self, task: Task) -> bool:
@@ -174,18 +181,19 @@ class Coordinator:
         """The task to run in the oldest's place, if its results will not do."""
         if outcome.is_early:
             return task
-        if deciding.outcome and deciding.outcome.spoils_others:
+        if deciding.needs_whole_unit:
             self.chain.forget_after(task)
             return undivided(task, deciding.task.splits[0])
         if self.messages and outcome.contents:
             return self.messages.review(self.plan.sources[self.plan.stages[task.stage].origin], task, outcome)
         return None
 
-    def _count_range(self, split: InputSplit, task: Task, outcome: Outcome) -> None:
+    def _note_range(self, split: InputSplit, task: Task, outcome: Outcome) -> None:
         """Note how many documents precede a range, so that dead letters can number documents within their file."""
-        self.documents = self.documents if split.start else 0
+        self.documents, origin = self.documents if split.start else 0, self.plan.stages[task.stage].origin
+        if outcome.end and outcome.end.in_set:
+            self.cut_in_sets.add((origin, task.shard))
         if split.resumed and not split.resumed.document:
-            origin = self.plan.stages[task.stage].origin
             self.documents_before[origin, split.number, split.resumed.offset] = self.documents
         self.documents += outcome.counts["documents"]
 
@@ -287,6 +295,14 @@ class TaskAttempt:
         if not (outcome and split) or outcome.error or outcome.spoils_others or chain.is_stale(self.task):
             return False
         return split.leaves_unit_open(outcome.end) and chain.follows(self.task.number + 1)
+
+    @property
+    def needs_whole_unit(self) -> bool:
+        """Whether it rejected something that other tasks share, or failed in a file that they may yet reject."""
+        outcome, split = self.outcome, self.task.range
+        if not (outcome and split and split.divides):
+            return False
+        return outcome.spoils_others or (split.unit == "file" and isinstance(outcome.error, DataError))
 
     def report(self, status: Status) -> None:
         self.coordinator.statistics.report(self.task, status)

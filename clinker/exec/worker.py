@@ -40,13 +40,15 @@ class Worker:
         Errors are returned in the outcome. Only an interrupt, or an error of the link itself, is raised.
         """
         rejected: dict[Unit, Rejected] = {}
+        # A stage that only asks for a join's keys traces nothing, since the real run goes through the same rows.
+        level = logging.CRITICAL + 1 if self.job.plan.stages[task.stage].prefetches else self.job.log_level
         while True:
             # Free the last attempt's operators and reader. They form reference cycles, which keep large input buffers
             # alive.
             gc.collect(1)
             context = TaskContext(self.job, task, link, self.arbitrator, self.functions)
             try:
-                with context.resources, _logging_to(link, self.job.log_level):
+                with context.resources, _logging_to(link, level):
                     found = self._attempt(context, rejected)
                     if not found:
                         context.conclude()
@@ -86,7 +88,8 @@ class Worker:
         for number in self.tables.keys() - {spec.number for spec in stage.tables}:
             self.tables.pop(number).close()
         for spec in stage.tables:
-            if spec.number in context.task.large_tables:
+            # A source that cannot be read twice asks for no keys, though another that drives the same join may.
+            if spec.number in context.task.large_tables and spec.number in stage.answers:
                 whole = partial(self._table, context, spec)
                 context.tables[spec.number] = Answers(context, spec, stage.answers[spec.number], whole)
             else:

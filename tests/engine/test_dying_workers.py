@@ -37,14 +37,19 @@ nodes:
     body: joined
     config: { strategy: concat, header: { head: { by: "'us'" } }, footer: { foot: { total: sum(share) } } }
   - { transform: stamped, input: framed, cxl: emit total = $doc.foot.total }
+  - { type: aggregate, name: whole, input: typed, config: { scope: run, cxl: emit total = sum(charge) } }
+  - { type: output, name: total, input: whole, config: { type: csv, path: out/total.csv } }
   - { type: output, name: all, input: edi, config: { type: csv, path: out/all.csv } }
   - { type: output, name: one, input: stamped, config: { type: csv, path: out/one.csv, reconstruct_envelope: true } }
   - { type: output, name: sorted, input: typed, config: { type: csv, path: out/sorted.csv, sort_order: [charge] } }
   - { type: output, name: parts, input: typed, config: { type: csv, path: out/part.csv, split: { max_records: 2000 } } }
 """
 # The kinds of work in that pipeline, by the operators that do them.
-EVERY_KIND = {"Read", "Dedupe", "FindFirsts", "KeepFirsts", "Aggregate", "join build", "join probe", "CollectHeaders"}
-EVERY_KIND |= {"MergeHeaders", "Scan", "ReplaceEnvelope", "Sort", "Encode", "WriteDeadLetters"}
+EVERY_KIND = {"Read", "DealGroups", "MergeGroups", "KeepFirsts", "FinishGroups", "Aggregate", "join probe", "Scan"}
+EVERY_KIND |= {"CollectHeaders", "MergeHeaders", "ReplaceEnvelope", "Encode", "WriteDeadLetters"}
+EVERY_KIND |= {"SampleKeys", "ChooseRanges", "DealRanges", "SortRange"}
+# A build side is sent to every worker or, if memory is short, dealt out.
+SMALL_JOIN, LARGE_JOIN = {"join build"}, {"DealBuild", "AskKeys", "AnswerKeys"}
 
 
 class Storm:
@@ -154,8 +159,7 @@ def test_a_worker_killed_in_any_kind_of_stage_changes_nothing(seed, hold_bytes, 
         if storm.landed == storm.kinds.keys():
             break
     assert storm.landed == storm.kinds.keys()
-    assert {stage for stage, _ in storm.landed} == set(range(10))
-    assert set().union(*storm.kinds.values()) >= EVERY_KIND
+    assert set().union(*storm.kinds.values()) >= EVERY_KIND | (LARGE_JOIN if hold_bytes else SMALL_JOIN)
 
 
 def spill_files(folder):

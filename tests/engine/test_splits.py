@@ -6,7 +6,7 @@ import random
 
 import pytest
 from engine.observing import observed
-from support import run_command, run_here, write_files, x12
+from support import csv_rows, run_command, run_here, write_files, x12
 
 import clinker
 from clinker.exec.coordinator import TaskAttempt
@@ -280,3 +280,59 @@ def test_explain_says_what_is_not_cut_and_why(node, reason, tmp_path):
     }
     write_files(tmp_path, {"pipeline.yaml": json.dumps(pipeline)})
     assert reason in run_command(tmp_path, "run", "pipeline.yaml", "--explain").stdout.decode()
+
+
+def test_a_file_of_messages_that_is_needed_whole_is_not_cut(tmp_path):
+    messages = (f"MSH|^~\\&|LAB|A|EHR|B|20310304||ORU^R01|{number}|P|2.5\rOBX|a|1\r" for number in range(30))
+    config = {"scope": "file", "cxl": "emit rows = count()"}
+    pipeline = {
+        "error_handling": {"strategy": "continue"},
+        "sources": [{"name": "in", "type": "hl7", "glob": "in/*", "dlq_granularity": "grain"}],
+        "nodes": [{"type": "aggregate", "name": "totals", "input": "in", "config": config}, output("sums", "totals")],
+    }
+    run_here(tmp_path, pipeline, {"in/1": "".join(messages)}, shard_bytes=100)
+    assert csv_rows(tmp_path / "out/sums.csv") == [{"rows": "60"}]
+
+
+def test_a_fatal_failure_does_not_count_in_a_file_that_a_later_range_rejects(tmp_path):
+    claims = ["CLM*a*1", "CLM*unknown*1", *["CLM*a*1"] * 6, "CLM*a*x"]
+    files = {"in/1": "".join(x12(number, [claim]) for number, claim in enumerate(claims, 1)), "fees.csv": "k,n\na,1\n"}
+    config = {"where": "a.e01 == b.k", "on_miss": "error", "cxl": "emit n = b.n"}
+    pipeline = {
+        "error_handling": {"strategy": "continue"},
+        "sources": [
+            {"name": "in", "type": "x12", "glob": "in/*", "dlq_granularity": "document"},
+            {"name": "fees", "type": "csv", "path": "fees.csv", "schema": SCHEMA},
+        ],
+        "nodes": [
+            {"transform": "claims", "input": "in", "cxl": 'filter seg_id == "CLM"\nemit n = e02.to_int()'},
+            {"type": "combine", "name": "priced", "input": {"a": "claims", "b": "fees"}, "config": config},
+            output("out", "priced"),
+        ],
+    }
+    result = run_here(tmp_path / "rejected", pipeline, files, shard_bytes=100)
+    assert (result.dead_letters, result.records_written) == (1, 0)
+    with pytest.raises(clinker.DataError, match=r"record 2 of the document at byte 2\d\d: .* no match"):
+        run_here(tmp_path / "sound", pipeline, files | {"in/1": files["in/1"].replace("*x", "*2")}, shard_bytes=100)
+
+
+@pytest.mark.parametrize("shard_bytes", [None, 100])
+def test_a_parent_loop_s_failure_comes_first_below_an_exchange(shard_bytes, tmp_path):
+    data = x12(1, ["LX*7", *(f"CLP*a*{number}" for number in range(200))]).replace("ST*837", "ST*835")
+    nodes = [
+        {"transform": "outer", "input": "in.headers", "cxl": "distinct\nemit share = 1 // (number.to_int() - 7)"},
+        {"transform": "inner", "input": "in.rows", "cxl": "distinct\nemit share = 1 // (n - 20)"},
+        output("inner_out", "inner"),
+        output("outer_out", "outer"),
+    ]
+    pipeline = {"sources": [{"name": "in", "type": "x12", "glob": "in/*", "loops": TAGS}], "nodes": nodes}
+    with pytest.raises(clinker.DataError, match="record 2: transform 'outer'"):
+        run_here(tmp_path, pipeline, {"in/1": data}, shard_bytes=shard_bytes)
+
+
+def test_a_fixed_width_file_of_one_long_line_is_warned_of_though_it_is_large_enough_to_cut(tmp_path):
+    schema = [{"name": "k", "type": "string", "start": 0, "width": 4}]
+    source = {"name": "in", "type": "fixed_width", "glob": "in/*", "schema": schema}
+    pipeline = {"sources": [source], "nodes": [output("out", "in")]}
+    (warning,) = run_here(tmp_path, pipeline, {"in/1": "abcd" * 100 + "\n"}, shard_bytes=1).warnings
+    assert "the file is one long line" in str(warning)

@@ -95,9 +95,11 @@ def _encode_column(values: Sequence[Any]) -> list[Any]:
     if len(values) > 1 and is_constant(values):
         return [_CONSTANT, [_encode_column([values.source[0] if type(values) is Shared else values[0]]), len(values)]]
     if type(values) is Shared and len(values.source) < len(values):
-        return [_SHARED, [_encode_column(values.source), list(values.picks)]]
+        # A source may hold a null that no row picks, although the column's type has none. Writers allow that in text.
+        encode = _encode_text if type(values.source) is Text and _has_known_form(values.source) else _encode_column
+        return [_SHARED, [encode(values.source), list(values.picks)]]
     if _has_known_form(values) and values.parse:
-        return [_TEXT, [_encode_column(values.texts()), _CELL_FORMS.index((Text, values.parse))]]
+        return _encode_text(values)
     values = list(values)
     if values and type(values[0]) is str and (joined := _joined(values)) is not None:
         return [_STRINGS, joined]
@@ -113,6 +115,10 @@ def _encode_column(values: Sequence[Any]) -> list[Any]:
     if len(classes) == 1:
         return [_CODES[cls], _BETWEEN_STRINGS.join(map(as_text, values))]
     return [_CODES[cls], [None if value is None else as_text(value) for value in values]]
+
+
+def _encode_text(column: Any) -> list[Any]:
+    return [_TEXT, [_encode_column(column.texts()), _CELL_FORMS.index((Text, column.parse))]]
 
 
 def _joined(values: list[Any]) -> str | None:

@@ -40,7 +40,8 @@ class BatchSender:
 def received_batches(task: TaskContext, channel: int, *, whole: bool) -> Iterator[Batch]:
     for block in task.blocks(channel, None if whole else task.partition):
         yield from codec.unpack_batches(block.data)
-        if task.fatal_failure and task.fatal_failure.position is not None:
+        # A shard is read to its end, since another channel of its stage may have an earlier failure.
+        if whole and task.fatal_failure and task.fatal_failure.position is not None:
             task.stop_if_failed()
 
 

@@ -91,11 +91,11 @@ def slices(task: TaskContext, channel: int, target: Partition) -> Iterator[tuple
         yield from codec.unpack_slices(block.data)
 
 
-def answers_in_order(task: TaskContext, channel: int) -> Iterator[list[Column]]:
-    """A round at a time, the answers to this shard. Their last column is a row's number, and orders them."""
+def answers_in_order(task: TaskContext, channel: int, shard: Partition) -> Iterator[list[Column]]:
+    """A round at a time, the answers to a shard. Their last column is a row's number, and orders them."""
     for round_number in count():
         rows, is_answered = ColumnBuffer(), False
-        for _, columns in slices(task, channel, ticket(task.task.home or task.partition, round_number)):
+        for _, columns in slices(task, channel, ticket(shard, round_number)):
             is_answered = True
             if columns:
                 rows.add(columns)

@@ -104,7 +104,8 @@ class GroupFinisher(Root):
     def finish(self) -> None:
         document = Envelope(DOCUMENT, NOWHERE, grounded=False)
         self.downstream.push(Batch([document], [OPENS], [0], []))
-        for *groups, _ in answers_in_order(self.task, self.spec.channel):
+        assert self.task.task.home
+        for *groups, _ in answers_in_order(self.task, self.spec.channel, self.task.task.home):
             for batch in batches_of(self.task, self.spec.aggregate, document, groups):
                 self.downstream.push(batch)
         self.downstream.push(Batch([document], [CLOSES], [0], []))
@@ -116,7 +117,8 @@ class FirstKeeper:
 
     def __init__(self, task: TaskContext, spec: KeepFirsts, downstream: BatchOperator) -> None:
         self.downstream, self.finish = downstream, downstream.finish
-        self.rounds: Iterator[Column] = (columns[-1] for columns in answers_in_order(task, spec.channel))
+        answers = answers_in_order(task, spec.channel, task.partition)
+        self.rounds: Iterator[Column] = (columns[-1] for columns in answers)
         # The numbers of one round, and the index of the first that is still to come.
         self.numbers: Column = []
         self.next = self.count = 0

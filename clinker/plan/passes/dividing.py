@@ -37,7 +37,7 @@ def limit_cuts(graph: LogicalPlan) -> None:
                     spec.parts_channel = op.channel = graph.new_channel(op.origins)
             else:
                 source.keep_whole(*need_of(graph, op))
-        if source.whole >= Whole.SETS and not source.reader.has_sets:
+        if source.whole == Whole.SETS and not source.reader.has_sets:
             source.whole = Whole.DOCUMENTS
         if source.whole >= Whole.DOCUMENTS and not source.reader.document_start:
             source.whole = Whole.FILES

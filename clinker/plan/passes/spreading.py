@@ -9,9 +9,15 @@ from clinker.plan.physical import Aggregate, DealGroups, Encode, FinishGroups, M
 def spread_aggregates(graph: LogicalPlan) -> None:
     consumers = graph.consumers()
     for op in graph.ops if graph.optimise else ():
-        is_keyed = isinstance(spec := op.work, Aggregate) and spec.scope == "run" and spec.takes_states and spec.keys
-        if is_keyed and all(_takes_parts(graph, each) for each in downstream(consumers[op], consumers)):
+        if _can_spread(op) and all(_takes_parts(graph, each) for each in downstream(consumers[op], consumers)):
             _spread(graph, op)
+
+
+def _can_spread(op: Op) -> bool:
+    """A shard holds many of its groups at once. With `collect`, those of the first shard may hold the whole input."""
+    if not (isinstance(spec := op.work, Aggregate) and spec.scope == "run" and spec.takes_states and spec.keys):
+        return False
+    return all(fold.name != "collect" for fold in spec.folds)
 
 
 def _takes_parts(graph: LogicalPlan, op: Op) -> bool:

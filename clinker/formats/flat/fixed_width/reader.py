@@ -123,7 +123,11 @@ class _RecordSplitter:
             self._check_last(records[-1], self.count)
 
     def _chunks(self) -> Iterator[str]:
-        for chunk in self.part.chunks(self.text, lambda data: self.count + 1 if data.endswith(b"\n") else None):
+        def line_after(data: bytes) -> int | None:
+            """Never after the first line, which `_check_last` must see if it is the only one."""
+            return self.count + 1 if data.endswith(b"\n") and self.count > 1 else None
+
+        for chunk in self.part.chunks(self.text, line_after):
             self.last_character = chunk[-1:] or self.last_character
             yield chunk.replace(self.line_end, "\n")
 
