@@ -336,3 +336,11 @@ def test_a_fixed_width_file_of_one_long_line_is_warned_of_though_it_is_large_eno
     pipeline = {"sources": [source], "nodes": [output("out", "in")]}
     (warning,) = run_here(tmp_path, pipeline, {"in/1": "abcd" * 100 + "\n"}, shard_bytes=1).warnings
     assert "the file is one long line" in str(warning)
+
+
+@pytest.mark.parametrize("shard_bytes", [None, 1])
+def test_a_csv_file_s_warnings_come_in_the_order_of_their_lines(shard_bytes, tmp_path):
+    rows = "a,1\n" * 50
+    pipeline = {"sources": [{"name": "in", "type": "csv", "glob": "in/*"}], "nodes": [output("out", "in")]}
+    result = run_here(tmp_path, pipeline, {"in/1": f"k,n\n{rows}k,n\n{rows},\n{rows}"}, shard_bytes=shard_bytes)
+    assert [str(warning).split(": ")[1] for warning in result.warnings] == ["in/1, line 52", "in/1, line 103"]

@@ -6,7 +6,7 @@ names are the envelope's `constants`. Most files are in that order already, so t
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, compress
 from operator import itemgetter
@@ -251,6 +251,7 @@ class _ColumnPositions:
                 yield batch
                 continue
             lines, rows = self._without_empty_rows(batch)
+            self._warn_of_oddities(lines, rows)
             yield from (
                 (lines[start : start + step], rows[start : start + step]) for start in range(0, len(rows), step)
             )
@@ -263,21 +264,26 @@ class _ColumnPositions:
             if not all(kept):
                 self.notes.setdefault(_EMPTY_LINE, lines[kept.index(False)])
             lines, rows = list(compress(lines, kept)), list(compress(rows, kept))
-        # Empty rows at the end are a spreadsheet's unused rows. One between records may be data, so it gets a warning.
-        later = rows[bisect(lines, line) :] if (line := self._unreported_line) else []
-        if not all(map(is_blank, later)):
-            self.warn(line, "this row has only empty cells, and all such rows are skipped")
-            self.notes[_EMPTY] = True
         return lines, rows
 
-    def arrange(self, batch: NumberedRecords) -> tuple[list[Row], list[Rejection]]:
-        lines, rows = batch
-        if isinstance(rows, DelimitedRows):
-            return self._picked(rows), []
+    def _warn_of_oddities(self, lines: Sequence[int], rows: list[list[str]]) -> None:
+        """In the order of their lines, so that it does not depend on the batches."""
+        found: list[tuple[int, str, str]] = []
+        # Empty rows at the end are a spreadsheet's unused rows. One between records may be data, so it gets a warning.
+        if (line := self._unreported_line) and not all(map(is_blank, rows[bisect(lines, line) :])):
+            found.append((line, "this row has only empty cells, and all such rows are skipped", ""))
+            self.notes[_EMPTY] = True
         if self.header and self.header in rows:
             hint = "split the file, or filter such rows out"
-            self.warn(lines[rows.index(self.header)], "the header comes again, and is read as a record", hint)
+            found.append((lines[rows.index(self.header)], "the header comes again, and is read as a record", hint))
             self.header, self.notes[_HEADER] = None, True
+        for warning in sorted(found):
+            self.warn(*warning)
+
+    def arrange(self, batch: NumberedRecords) -> tuple[list[Row], list[Rejection]]:
+        rows = batch[1]
+        if isinstance(rows, DelimitedRows):
+            return self._picked(rows), []
         rejections: list[Rejection] = []
         if set(map(len, rows)) != {self.width}:
             rows, rejections = self._padded_to_width(batch)
