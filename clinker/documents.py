@@ -24,6 +24,9 @@ Conflicts = dict[str, dict[str, list[tuple[str, Any]]]]
 WHOLE_HEADER = "body"
 is_header_field = re.compile(f"[ef][0-9]+|{WHOLE_HEADER}").fullmatch
 
+# A section that only a header's own expressions see: the control numbers that were drawn for it.
+NUMBERS = "$numbers"
+
 # The kinds of envelope. One that is AROUND a document (an HL7 batch) is only ever a parent: it never opens or closes.
 AROUND, DOCUMENT, GROUP, SET = range(4)
 
@@ -108,7 +111,7 @@ class Envelope(Struct, gc=False):
     location: Location
     sections: dict[str, Section] = {}
     parent: "Envelope | None" = None
-    # The values of the columns that a reader takes from the envelope, such as `set_ref`.
+    # The values of the columns that a reader takes from the envelope, such as `set_ref`; or a group's keys.
     constants: Row = ()
     # The wire header: the tag and elements of the envelope's header segment as they were read, escapes included.
     header: list[str] | None = None

@@ -102,11 +102,12 @@ def _bind_node(tree: Tree, binder: Binder, base: Path, files: list[Path]) -> Any
     if isinstance(node, SourceNode | OutputNode):
         if node.config.name not in ("", node.name):
             report.add("E005", f"{node.label}: `config.name` differs from the node's", node.config.name, "leave it out")
-        node.config.name, node.config.options = str(node.name), options
+        node.config.name, node.config.options, node.config.guides = str(node.name), options, guides or None
+    if isinstance(node, OutputNode) and isinstance(config, Entries) and node.config.template is not None:
+        node.config.template = _as_written(config.entries["template"])
     if isinstance(node, SourceNode | OutputNode) and not _has_its_own_keys(node, report):
         return FAULTY
     if isinstance(node, SourceNode):
-        node.config.guides = guides or None
         node.config.loops = loops or registry.default_loops(node.config.type)
         if node.config.type == AUTO and not (loops and loops.is_auto):
             hint = "write `loops: auto`, or put `auto` in the list"
@@ -156,6 +157,15 @@ def _include_schema(config: Entries, base: Path, files: list[Path]) -> None:
     name = config.entries.get("schema")
     if isinstance(name, Scalar) and not name.is_null:
         config.entries["schema"] = _include(name, "E157", base, files)
+
+
+def _as_written(tree: Tree) -> Any:
+    """In a template, `007` and `true` are text."""
+    if isinstance(tree, Items):
+        return list(map(_as_written, tree.items))
+    if isinstance(tree, Entries):
+        return {key: _as_written(value) for key, value in tree.entries.items()}
+    return None if tree.plain and not tree.text else tree.located()
 
 
 def _bind_guides(config: Entries, binder: Binder, base: Path, files: list[Path]) -> list[GuideTree]:

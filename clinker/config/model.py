@@ -174,7 +174,8 @@ class AggregateConfig(Model, kw_only=True):
 
 
 class EnvelopeConfig(Model, kw_only=True):
-    strategy: Literal["preserve", "concat"] = "preserve"
+    strategy: Literal["preserve", "concat", "group"] = "preserve"
+    by: list[str] = []
     header: dict[str, dict[str, Cxl]] = {}
     footer: dict[str, dict[str, Cxl]] = {}
     header_section: str | None = None
@@ -202,6 +203,9 @@ class OutputConfig(WriteSettings, kw_only=True):
     unique_suffix_width: Annotated[int, Meta(ge=0, le=20)] = 0
     # Whether something takes an incremental output's files away, so that their absence is no error.
     picked_up: bool = False
+    # As a source's.
+    validate: ValidationLevel | bool = False
+    guides: Any = None
 
 
 class NodeConfig(Model, kw_only=True):

@@ -7,8 +7,9 @@ The result never depends on how the values were divided. `avg` and `weighted_avg
 import decimal
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import reduce
 from itertools import chain, compress
 from operator import itemgetter
 from types import NoneType
@@ -23,6 +24,8 @@ from clinker.values import Type, kind_of
 
 # Wide enough that a partial sum is never rounded. Only the total must fit a decimal.
 _WIDE = decimal.Context(prec=10_000, traps=[decimal.Inexact])
+# Setting the context costs about as much as adding this many through it.
+_FEW = 16
 
 
 class Accumulator(Struct, frozen=True):
@@ -60,6 +63,8 @@ def _fold_sum(values: Sequence[Any]) -> Any:
     if classes <= {int, decimal.Decimal}:
         if len(values) == 1 or decimal.Decimal not in classes:
             return sum(values[1:], values[0]) if values else None
+        if len(values) < _FEW:
+            return reduce(_WIDE.add, values, decimal.Decimal(0))
         with decimal.localcontext(_WIDE):
             return sum(values)
     flat = _present([part for value in values for part in (value if type(value) is list else (value,))])
@@ -123,6 +128,16 @@ def _first(values: Sequence[Any]) -> Any:
     return next((value for value in values if value is not None), None)
 
 
+def _distinct(keys: Iterable[Any]) -> list[Any]:
+    return [key for key in dict.fromkeys(keys) if key is not None]
+
+
+def finisher(name: str) -> Callable[[Any], Any]:
+    """From a list of values, or something that has folded them to a `state()`, to the result."""
+    fold, result = ACCUMULATORS[name].fold, ACCUMULATORS[name].result or (lambda state: state)
+    return lambda values: result(fold(values) if type(values) is list else values.state())
+
+
 def quotient(total: Any, divisor: Any) -> Any:
     """An average: null if there was nothing to divide by."""
     return operate("/", total, divisor) if divisor and total is not None else None
@@ -138,6 +153,12 @@ ACCUMULATORS = {
     ),
     "min": _extreme(min),
     "max": _extreme(max),
+    "count_distinct": Accumulator(
+        _distinct,
+        lambda states: _distinct(chain.from_iterable(states)),
+        len,
+        lambda keys: [_distinct([each]) for each in keys],
+    ),
     "any": Accumulator(_first, _first, builtin=lambda _: itemgetter(0)),
     "collect": Accumulator(
         list, lambda states: list(chain.from_iterable(states)), singly=lambda values: [[each] for each in values]

@@ -111,6 +111,7 @@ def tuple_text(texts: Iterable[str]) -> str:
 
 # The variables that generated functions have by these very names. They would hide a function of the same name.
 _LOCALS = {"after", "batch", "columns", "error", "failed", "index", "kept", "out", "push", "row", "task", ENVELOPE}
+_LOCALS |= {"levels", "messages", "rows", "run", "start", "write"}
 
 
 class Module:

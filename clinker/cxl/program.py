@@ -58,6 +58,10 @@ class Program:
     def emitted(self) -> dict[str, Code]:
         return self.expressions.emitted
 
+    def follow(self, text: str) -> None:
+        """Take the syntax nodes that come next as being from this text."""
+        self._text = text
+
     @contextmanager
     def reporting(self, text: str) -> Iterator[None]:
         """Take the syntax nodes met inside as being from this text, and report a fault in them."""

@@ -6,7 +6,7 @@ from typing import Protocol
 from clinker.cxl import syntax
 from clinker.cxl.emitter import Code
 
-AGGREGATES = ("count", "sum", "avg", "min", "max", "any", "collect", "weighted_avg")
+AGGREGATES = ("count", "sum", "avg", "min", "max", "any", "collect", "weighted_avg", "count_distinct")
 
 
 class Scope(Protocol):

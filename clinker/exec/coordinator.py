@@ -4,9 +4,10 @@ That order (stage, then shard) is what makes outputs, counts and the first error
 """
 
 import logging
+import pickle
 from collections import Counter, deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from clinker.diagnostics import DataError, ResourceError, plain
 from clinker.exec.exchange.store import BlockStore, StoredBlock
@@ -56,6 +57,8 @@ class Coordinator:
         self.tables: dict[int, LargeTable | None] = {}
         # The error that will stop the run, unless a later task of its stage has an earlier one.
         self.failed: Outcome | None = None
+        # For the tasks that have not been accepted, and each of their draws: a hash of it, and the packed numbers.
+        self.drawn: dict[int, dict[int, tuple[int, bytes]]] = {}
         self.pending = deque(self.tasks)
         self.attempts: dict[int, TaskAttempt] = {}
         self.deaths = Counter[int]()
@@ -209,6 +212,7 @@ class Coordinator:
                 self.store.keep(stored)
         self.statistics.accept(task, outcome)
         del self.attempts[self.head]
+        self.drawn.pop(self.head, None)
         self.head += 1
         if self.first_failed < self.head:
             self._note_failures()
@@ -229,6 +233,7 @@ class TaskAttempt:
         self._stored: list[StoredBlock] = []
         self._rewinds: dict[int, Rewind | None] = {}
         self._is_caught_up = False
+        self._draws = 0
 
     def send(self, block: Block) -> None:
         self.stream()
@@ -288,7 +293,11 @@ class TaskAttempt:
         self._rewinds = {}
 
     def draw(self, draws: list[Draw]) -> list[Drawn]:
-        return self.coordinator.draw(draws)
+        """A task that is redone gets the same numbers again."""
+        earlier, self._draws = self.coordinator.drawn.setdefault(self.task.number, {}), self._draws + 1
+        if earlier.get(self._draws, (None,))[0] != (digest := hash(tuple(draws))):
+            earlier[self._draws] = digest, pickle.dumps(self.coordinator.draw(draws))
+        return cast(list[Drawn], pickle.loads(earlier[self._draws][1]))
 
     def forecast(self, end: Bookmark) -> None:
         self.coordinator.chain.stops_at(self.task, end)

@@ -51,6 +51,14 @@ WRITABLE = [name for name, entry in FORMATS.items() if entry.writer]
 MAPPED = [name for name, entry in FORMATS.items() if entry.catalog]
 DATABASES = [name for name, entry in FORMATS.items() if entry.is_database]
 VALIDATED = ["x12", "edifact", "hl7", "swift"]
+# The formats that take a `template`, with its writer's module in `templates/` and class.
+TEMPLATED = {
+    "x12": ("interchanges", "X12Template"),
+    "edifact": ("interchanges", "EdifactTemplate"),
+    "hl7": ("hl7", "Hl7Template"),
+    "xml": ("xml", "XmlTemplate"),
+    "fixed_width": ("fixed_width", "FixedWidthTemplate"),
+}
 # The format of a pipeline that has no output node.
 DEFAULT_OUTPUT = "csv"
 
@@ -113,6 +121,11 @@ def validator_for(reader: Reader, level: ValidationLevel, guides: list[GuideTree
     from clinker.formats.edi.validation.validator import EdiValidator
 
     return EdiValidator(reader.message_reader, level, guides, report)
+
+
+def template_writer_class(name: str) -> type[Writer]:
+    module, attribute = TEMPLATED[name]
+    return cast(type[Writer], getattr(import_module(f"{__package__}.templates.{module}"), attribute))
 
 
 def reply_writer_class() -> type[Writer]:

@@ -246,6 +246,8 @@ class WriteSettings(Model, kw_only=True):
     reconstruct_envelope: bool = False
     sort_order: list[SortKey] = []
     path: str = ""
+    # Lists and maps of texts, as they were written.
+    template: Any = None
     # The rest is for databases.
     url: str | None = None
     url_env: str | None = None

@@ -22,6 +22,15 @@ from clinker.values import Type
 # The categories of `RecordError` for which `Fragments.refuse` may dead-letter a row: a list's item holds the text that
 # joins the list, and a value does not fit its column's type.
 COLLISION, MISFIT = "multi_value_join_collision", "value_does_not_fit"
+# The section in which a document brings the values of its output's `Addressing`, its numbers, and the `time`.
+ADDRESS = "$address"
+
+
+class Addressing(Struct):
+    """What an output needs for each document: options with holes to fill, and a number from each of some counters."""
+
+    texts: dict[str, str]
+    counters: tuple[str, ...]
 
 
 class Layout(Struct):
@@ -150,6 +159,8 @@ class Writer(ABC):
     Options: ClassVar[type[WriteOptions]] = WriteOptions
     # The keys of `WriteSettings` that only some formats honour, and that this one does.
     honours: ClassVar[frozenset[str]] = frozenset()
+    # The keys of its options that only apply to a `template`.
+    template_options: ClassVar[tuple[str, ...]] = ()
     # Whether it writes a list as one text, so that an item could hold the delimiter.
     joins_lists: ClassVar[bool] = False
     # The code for `split` on a format that cannot be split.
@@ -180,6 +191,7 @@ class Writer(ABC):
     part_extension = ""
     # For a database: the table that its fragments are loaded into. The output then has no file.
     table: TableTarget | None = None
+    addressing: Addressing | None = None
 
     def __init__(self, settings: WriteSettings, layout: Layout, incoming: IncomingDocuments, report: Report) -> None:
         self.settings = settings

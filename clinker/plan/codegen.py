@@ -49,13 +49,15 @@ class CodeWriter:
         sites = {number: site for number, (_, site) in enumerate(self.lines, len(header) + 1) if site}
         return "\n".join([*header, *(text for text, _ in self.lines), ""]), sites
 
-    def formula(self, name: str, steps: RowSteps, result: Code) -> None:
-        """A function of an envelope."""
+    def formula(self, name: str, steps: RowSteps, result: Code, more: Iterable[str]) -> None:
+        """A function of an envelope, and of any `more` parameters."""
         body = _Body(self.module, {})
         body.statements(steps)
         body.need(result.reads)
         hoisted = [f"{each} = {self.module.per_envelope[each].text}" for each in _in_order(self.module, body.inputs)]
-        self._function(f"{name}({ENVELOPE})", [*_lines(hoisted), *body.lines, (f"return {result.text}", None)])
+        self._function(
+            f"{name}({', '.join([ENVELOPE, *more])})", [*_lines(hoisted), *body.lines, (f"return {result.text}", None)]
+        )
 
     def chain(self, nodes: list[str], given: list[str], work: list[RowSteps], gives: list[str]) -> str:
         """A function of a task, a batch with the columns `given`, and where to push batches of the columns `gives`."""

@@ -43,6 +43,13 @@ _STEPS: dict[type[Spec], Callable[[Any], str]] = {
     model.MergeHeaders: lambda spec: f"settle the one document from exchange {spec.notes.channel}",
     model.ReplaceEnvelope: lambda _: "put the rows under the one document",
     model.Sort: lambda spec: f"sort each {spec.unit}",
+    model.ListKeys: lambda spec: f"send the keys to exchange {spec.channel}",
+    model.RankKeys: lambda spec: f"rank the keys of exchange {spec.listed.channel} in first-seen order",
+    model.DealRanks: lambda spec: f"deal the rows out by rank to exchange {spec.channel}",
+    model.GatherRanks: lambda spec: f"bring each key's rows of exchange {spec.dealt.channel} together",
+    model.AskNumbers: lambda spec: f"ask for each document's control numbers on exchange {spec.channel}",
+    model.GiveNumbers: lambda spec: f"draw the control numbers for exchange {spec.asked.channel}",
+    model.Render: lambda _: "fill the template",
     model.Encode: lambda _: "encode, and send the bytes to the coordinator",
     model.WriteDeadLetters: lambda _: "sort and encode the dead letters, if there are any",
 }

@@ -24,7 +24,7 @@ Nodes = dict[str, NodeConfig]
 # A doubled brace is a literal one, and stays as it is.
 _TABLE_TOKEN = re.compile(r"\{\{|\}\}|(\{table\})")
 # Keys that name columns which every table would need to have.
-_FOR_ONE_TABLE = ("mapping", "schema", "sort_order", "key")
+_FOR_ONE_TABLE = ("mapping", "schema", "sort_order", "key", "template")
 
 
 def reads_every_table(node: NodeConfig) -> bool:

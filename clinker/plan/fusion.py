@@ -8,11 +8,16 @@ from clinker.plan.physical import (
     ChooseRanges,
     Convert,
     DealRanges,
+    DealRanks,
     FinishGroups,
+    GatherRanks,
+    GiveNumbers,
     KeepFirsts,
     Merge,
     MergeGroups,
     MergeHeaders,
+    Numbering,
+    RankKeys,
     Read,
     ReplaceEnvelope,
     ReportFindings,
@@ -20,6 +25,8 @@ from clinker.plan.physical import (
     SortRange,
     Spec,
     Stage,
+    Synthesis,
+    Synthesize,
     Vertex,
 )
 from clinker.plan.stages import Draft, Item
@@ -33,6 +40,7 @@ def fuse_stages(graph: LogicalPlan, drafts: list[Draft], writer: CodeWriter) -> 
     stages = []
     for draft, number in numbers.items():
         stage = Stage(number, draft.origin, {numbers[earlier] for earlier in draft.after}, draft.reason)
+        stage.is_sorted = draft.origin in graph.reordered
         _Fuser(graph, draft, stage, writer).fuse()
         stages.append(stage)
     return stages
@@ -116,6 +124,16 @@ def _channels_read(spec: Spec) -> dict[int, bool]:
             return {spec.ranges_channel: True}
         case SortRange():
             return {spec.dealt.ranges_channel: True, spec.dealt.channel: False}
+        case RankKeys():
+            return {spec.listed.channel: False}
+        case DealRanks():
+            return {spec.ranked.channel: False}
+        case GatherRanks():
+            return {spec.dealt.channel: False}
+        case GiveNumbers():
+            return {spec.asked.channel: False}
+        case Synthesize(Synthesis(numbering=Numbering(channel=int(channel)))):
+            return {channel: False}
         case MergeHeaders():
             return {spec.notes.channel: True}
     return {}

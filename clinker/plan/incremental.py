@@ -9,7 +9,7 @@ from clinker.formats.databases.settings import address_of, check_address
 from clinker.formats.reading import Reader
 from clinker.plan.logical import LogicalPlan, Op
 from clinker.plan.paths import EACH_RUN_TOKENS
-from clinker.plan.physical import Aggregate, MergeGroups, MergeHeaders, Output, Sort, SortRange, StateHome
+from clinker.plan.physical import Aggregate, GatherRanks, MergeGroups, MergeHeaders, Output, Sort, SortRange, StateHome
 from clinker.storage.sinks.streams import STANDARD_OUTPUT
 from clinker.storage.staging import STATE_ENDING
 
@@ -95,7 +95,7 @@ def why_no_checkpoints(graph: LogicalPlan) -> str:
             graph.report.add(
                 "W442", message, node.name, "to cover them all, load the rows and do this in the warehouse"
             )
-        is_ordered = isinstance(op.work, MergeHeaders | SortRange) or (
+        is_ordered = isinstance(op.work, MergeHeaders | SortRange | GatherRanks) or (
             isinstance(op.work, Sort) and op.work.unit == "run"
         )
         if is_run_wide or (is_ordered and op.is_incremental):

@@ -107,6 +107,8 @@ class Documents:
     joins: dict[str, list[set[str]]] = field(default_factory=dict)
     # For each section in `made`, the fields that expressions have read since it was made.
     reads: dict[str, set[str]] = field(default_factory=dict)
+    # The keys by which `strategy: group` made the documents, which hold their values as `constants`.
+    keys: dict[str, Type] = field(default_factory=dict)
 
     def use(self, section: str, *fields_read: str) -> None:
         """Note that a section is needed. A `concat` above warns if it has to drop it."""
@@ -179,6 +181,8 @@ class LogicalPlan:
         # As in `Plan`.
         self.partitioned: set[str] = set()
         self.mirrors: dict[str, list[str]] = {}
+        # The origins whose rows are not in the order of the input.
+        self.reordered: set[str] = set()
         self.nodes: dict[str, list[str]] = {}
         self.counted: set[str] = set()
         self.expected_fields: dict[str, Diagnostic] = {}
@@ -186,6 +190,8 @@ class LogicalPlan:
         self.notices: dict[str, Diagnostic] = {}
         # The functions of an envelope to generate, by name: their statements, and the expression that they return.
         self.formulas: dict[str, tuple[RowSteps, Code]] = {}
+        # The further parameters of those that have any.
+        self.parameters: dict[str, tuple[str, ...]] = {}
         # For each `Read`: the field that each variable holds, whether it is one of its columns or bound just below it.
         self.fields: dict[Op, dict[str, str]] = {}
         # The same for all of them at once.

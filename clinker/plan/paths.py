@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -11,6 +11,8 @@ from clinker.storage.compression import split_extension, unpacked_name
 
 FILE_TOKENS = frozenset({"source_file", "source_path"})
 DOCUMENT_TOKEN = "document"
+# Stands for any key of `strategy: group`. Its argument is the key's number.
+KEY_TOKEN = "key"
 RUN_TOKENS = frozenset({"source_name", "timestamp", "execution_id", "batch_id", "channel", "pipeline_hash", "n"})
 # The tokens that give each run's files names of their own.
 EACH_RUN_TOKENS = frozenset({"timestamp", "execution_id", "batch_id"})
@@ -53,6 +55,15 @@ class PathTemplate(Struct):
     @property
     def per_file(self) -> bool:
         return self.per_document or not self.tokens.isdisjoint(FILE_TOKENS)
+
+    @property
+    def by_value(self) -> bool:
+        return KEY_TOKEN in self.tokens
+
+    @property
+    def varies(self) -> bool:
+        """Whether one run may fill it in several ways."""
+        return self.per_file or self.by_value
 
     @property
     def folder(self) -> str:
@@ -98,7 +109,7 @@ class PathTemplate(Struct):
         return before, int(digits), after
 
 
-def parse_path(text: str, naming: str | None, label: str, report: Report) -> PathTemplate:
+def parse_path(text: str, naming: str | None, label: str, report: Report, keys: Sequence[str] = ()) -> PathTemplate:
     pieces: list[str | PathToken] = [""]
     position = 0
     for found in _PIECE.finditer(text):
@@ -111,17 +122,24 @@ def parse_path(text: str, naming: str | None, label: str, report: Report) -> Pat
         known = sorted({*FILE_TOKENS, *RUN_TOKENS, DOCUMENT_TOKEN})
         argument = more.pop(0) if len(more) % 2 else ""
         takes = {"source_name": ".+", "pipeline_hash": "full|[1-9]|[1-5][0-9]|6[0-4]", "document": "[0-9]{1,2}"}
-        if name not in known or len(more) > 2 or (argument and not re.fullmatch(takes.get(name, "(?!)"), argument)):
-            hint = did_you_mean(name, known) if found[1] else "a literal brace is written twice"
+        if name in keys and name not in known and not more and not argument:
+            name, argument = KEY_TOKEN, str(keys.index(name))
+        elif name not in known or len(more) > 2 or (argument and not re.fullmatch(takes.get(name, "(?!)"), argument)):
+            hint = did_you_mean(name, [*keys, *known]) if found[1] else "a literal brace is written twice"
             report.add("E005", f"{label}: `{found[0]}` is no path token", text, hint)
         pieces += [PathToken(name, argument, *more[:2]), ""]
     pieces[-1] = f"{pieces[-1]}{text[position:]}"
+    path = PathTemplate(pieces, naming and str(naming))
+    named = {piece.argument for piece in pieces if isinstance(piece, PathToken) and piece.name == KEY_TOKEN}
+    if named and (len(named) < len(keys) or path.per_file):
+        message = f"{label}: a path by value names every key of its Envelope, and no input file"
+        report.add("E005", message, text, f"the keys are {', '.join(f'`{key}`' for key in keys)}")
     if naming is not None:
         rest, sequences = _SEQUENCE.subn("", naming)
         if sequences != 1 or re.search(r"[{}/]", re.sub(r"\{stem\}|\{ext\}", "", rest)):
             hint = "write a file name with one `{seq:N}`, N from 1 to 20, and any `{stem}` and `{ext}`"
             report.add("E367", f"{label}: bad `split.naming`", naming, hint)
-    return PathTemplate(pieces, naming and str(naming))
+    return path
 
 
 def dataset_path(path: PathTemplate, extension: str, stem: str = "part-0") -> PathTemplate:
@@ -139,6 +157,11 @@ def dataset_path(path: PathTemplate, extension: str, stem: str = "part-0") -> Pa
 def file_values(file: str, document: int) -> dict[str, str]:
     name = unpacked_name(posixpath.basename(file))
     return {"source_file": posixpath.splitext(name)[0], "source_path": file, "document": str(document)}
+
+
+def key_values(joined: str) -> dict[str, str]:
+    """From the texts of a document's keys, with a NUL between them."""
+    return {f"{KEY_TOKEN}:{number}": text for number, text in enumerate(joined.split("\0"))}
 
 
 def _fill(token: PathToken, values: Mapping[str, str]) -> str:

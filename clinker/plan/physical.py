@@ -211,6 +211,27 @@ class ReplaceSection(Spec):
     is_open: bool
 
 
+class Numbering(Struct):
+    """The control numbers that a header needs."""
+
+    # The generated function from an envelope to each counter's key.
+    keys: str
+    # Each has a name, a start and a wrap.
+    counters: list[tuple[str, int, int]]
+    # Where the numbers come. None for the one document of a `concat`, whose task draws them itself.
+    channel: int | None = None
+
+
+class AskNumbers(Spec):
+    numbering: Numbering
+    channel: int
+
+
+class GiveNumbers(Spec):
+    asked: AskNumbers
+    channel: int
+
+
 class Synthesis(Struct):
     """How to compute an Envelope node's `header` and `footer`."""
 
@@ -219,6 +240,7 @@ class Synthesis(Struct):
     header: str | None
     # By section and field. A field's value is the result of its one fold, or for an average, the quotient of its two.
     footer: dict[str, dict[str, list[Fold]]]
+    numbering: Numbering | None = None
 
 
 class Synthesize(Spec):
@@ -292,6 +314,52 @@ class SortRange(Spec):
     dealt: DealRanges
 
 
+class ListKeys(Spec):
+    """The first step of regrouping: sends the distinct values of the first `keys` slots."""
+
+    keys: int
+    channel: int
+
+
+class RankKeys(Spec):
+    listed: ListKeys
+    channel: int
+
+
+class DealRanks(Spec):
+    ranked: RankKeys
+    channel: int
+    # Whether each row keeps the sections that it had.
+    keeps_sections: bool
+
+
+class GatherRanks(Spec):
+    """Gives the rows of a range of keys, each key's together and sorted by their leading slots."""
+
+    node: str
+    dealt: DealRanks
+    orders: list[Order]
+    # If set, each key gets a document, whose constants are this many leading slots.
+    values: int | None
+
+
+# The first slots of a template's rows.
+ROW_INDEX, ROW_LOCATION, ROW_POSITION = range(3)
+
+
+class Render(Spec):
+    """Fills a template with each document's rows."""
+
+    function: str
+    # The slots that tell messages apart.
+    message: tuple[int, ...] = ()
+    # Each `sorted by`.
+    orders: list[tuple[tuple[int, ...], list[Order]]] = []
+    # For dead letters: the slot of each column, and that of the extras or else 0.
+    record: dict[str, int] = {}
+    extras: int = 0
+
+
 class Encode(Spec):
     output: str
     # Columns after the writer's own: the `split` group key or the Hive folders, and the rows' positions, by which
@@ -329,11 +397,8 @@ class Stage(Struct):
     prefetches: JoinTable | None = None
     # By table: the channel on which its rows then come.
     answers: dict[int, int] = {}
-
-    @property
-    def is_sorted(self) -> bool:
-        """Whether its rows come in another order than the input's. The first to fail is then the one to report."""
-        return any(isinstance(spec, SortRange) for spec in self.specs)
+    # Whether its rows come in another order than the input's. The first to fail is then the one to report.
+    is_sorted: bool = False
 
     @property
     def specs(self) -> list[Spec]:
@@ -343,7 +408,8 @@ class Stage(Struct):
     def holds_documents(self) -> bool:
         """Whether an operator may hold back a document's rows until it closes."""
         return any(
-            isinstance(spec, Merge | Aggregate | DocumentJoin | ReplaceSection | Synthesize) for spec in self.specs
+            isinstance(spec, Merge | Aggregate | DocumentJoin | ReplaceSection | Synthesize | Render)
+            for spec in self.specs
         )
 
     @property
@@ -402,10 +468,11 @@ class Output(Struct):
     is_body_only: bool = False
     # Whether it has rows from an incremental source, and so adds to what earlier runs wrote.
     is_incremental: bool = False
+    validator: Validator | None = None
 
     @property
     def is_one_file(self) -> bool:
-        return not (self.path.per_file or self.path.is_dataset or self.config.split)
+        return not (self.path.varies or self.path.is_dataset or self.config.split)
 
 
 class StateHome(Struct):

@@ -87,7 +87,7 @@ def make_plan(
     warn_of_idle_state(config, home, report, has_counters=graph.draws_numbers)
     writer = CodeWriter(graph.module)
     for name, (loop, result) in graph.formulas.items():
-        writer.formula(name, loop, result)
+        writer.formula(name, loop, result, graph.parameters.get(name, ()))
     stages = add_prefetching(graph, fuse_stages(graph, cut_stages(graph), writer))
     if graph.keeps_going:
         _add_dead_letter_stage(graph, stages)

@@ -1,14 +1,16 @@
 """The workers' end of an output: an encoder for each file, whose fragments go to the coordinator."""
 
+import re
 from collections.abc import Iterable
 from itertools import repeat
 from typing import Any
 
 from clinker.batch import OPENS, Batch, BatchOperator, SpanError
 from clinker.diagnostics import DataError, RecordError, shown
-from clinker.documents import DOCUMENT, Envelope, Row
+from clinker.documents import DOCUMENT, NOWHERE, Envelope, Row
 from clinker.exec.context import TaskContext
 from clinker.exec.failures import Failure
+from clinker.exec.outputs.checking import WrittenCopy
 from clinker.exec.outputs.collectors import ONE_FILE, Target, gzip_member
 from clinker.exec.outputs.control_numbers import MOST_COMPARED
 from clinker.exec.outputs.datasets import too_many_partitions
@@ -20,6 +22,7 @@ from clinker.values import to_text
 # A dataset's rows are held until they take this much memory, which is more than most shards give.
 _MOST_HELD = 24 << 20
 _BLOCK_BYTES = 1 << 19
+_UNFIT_FOR_A_PATH = re.compile(r"^[/\\\s]*$|^[.-]|[\x00-\x1f\x7f]")
 
 
 def encoder_for(task: TaskContext, spec: Encode, _: BatchOperator) -> BatchOperator:
@@ -37,12 +40,19 @@ class _Output:
         self.output = task.plan.outputs[spec.output]
         self.target = ONE_FILE
         self.encoder: BatchOperator | None = None
+        self.copy = WrittenCopy(task, self.output) if self.output.validator else None
 
     def push(self, batch: Batch) -> None:
         """Encode a batch. If the path depends on the input, cut the batch wherever a new output file starts."""
         first, path = 0, self.output.path
-        if not path.per_file and self.encoder is None:
+        if not path.varies and self.encoder is None:
             self._start_file(ONE_FILE)
+        for span, envelope in enumerate(batch.envelopes) if path.by_value else ():
+            if envelope.kind == DOCUMENT and batch.marks[span] & OPENS:
+                if span > first:
+                    self._write(batch.spans(first, span))
+                first = span
+                self._start_file(("", envelope.location.offset, self._keys_of(envelope), 0, 0))
         for span, envelope in enumerate(batch.envelopes) if path.per_file else ():
             is_new = envelope.kind == DOCUMENT and batch.marks[span] & OPENS
             target = _target_of(envelope, path.per_document) if is_new else self.target
@@ -54,6 +64,14 @@ class _Output:
                 self._check_file(envelope, target)
                 self._start_file(target)
         self._write(batch.spans(first, len(batch.envelopes)))
+
+    def _keys_of(self, document: Envelope) -> str:
+        texts = list(map(to_text, document.constants))
+        if (odd := next((text for text in texts if _UNFIT_FOR_A_PATH.search(text)), None)) is not None:
+            message = f"output '{self.spec.output}': the key {shown(odd)} cannot stand in a path"
+            hint = "one must not be empty, start with `.` or `-`, or hold control characters: change it in a transform"
+            raise SpanError(DataError("E420", message, hint), document)
+        return "\0".join(texts)
 
     def _check_file(self, envelope: Envelope, target: Target) -> None:
         """Refuse rows that come from no single input file, since the output's path is named after one."""
@@ -79,8 +97,15 @@ class _Output:
     def finish(self) -> None:
         if self.encoder:
             self.encoder.finish()
+        if self.copy and not self.task.fatal_failure:
+            try:
+                self.copy.check()
+            except DataError as error:
+                raise SpanError(error, Envelope(DOCUMENT, NOWHERE)) from None
 
     def emit(self, data: bytes, note: Any = None) -> None:
+        if self.copy:
+            self.copy.add(data)
         data = gzip_member(data) if self.output.path.compressed else data
         self.task.send(self.output.channel, data, [self.target, note])
 

@@ -36,6 +36,12 @@ BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperato
     model.DealBuild: _lazy("prefetch", "BuildDealer"),
     model.AskKeys: _lazy("prefetch", "KeyAsker"),
     model.AnswerKeys: _lazy("prefetch", "KeyAnswerer"),
+    model.ListKeys: _lazy("regroup", "KeyLister"),
+    model.RankKeys: _lazy("regroup", "KeyRanker"),
+    model.DealRanks: _lazy("regroup", "RankDealer"),
+    model.GatherRanks: _lazy("regroup", "RankGatherer"),
+    model.AskNumbers: _lazy("numbers", "NumberAsker"),
+    model.GiveNumbers: _lazy("numbers", "NumberGiver"),
     model.KeepFirsts: _lazy("spread_groups", "FirstKeeper"),
     model.MergeHeaders: _lazy("concat", "HeaderJoiner"),
     model.Encode: _lazy("encode", "encoder_for"),
@@ -52,6 +58,7 @@ ROW_OPERATORS: dict[
     model.Synthesize: _lazy("synthesize", "Synthesizer"),
     model.CollectHeaders: _lazy("concat", "HeaderCollector"),
     model.ReplaceEnvelope: _lazy("concat", "Concatenator"),
+    model.Render: _lazy("render", "Renderer"),
     model.Sort: _lazy("sort", "SortOperator"),
 }
 

@@ -42,7 +42,8 @@ class Reparenter:
         if envelope.row_overrides is not None:
             innermost = structs.replace(innermost, row_overrides=envelope.row_overrides)
         if innermost.location is not envelope.location:
-            innermost = structs.replace(innermost, location=envelope.location)
+            dialect = innermost.dialect if innermost.grounded else envelope.dialect
+            innermost = structs.replace(innermost, location=envelope.location, dialect=dialect)
         self.downstream.push(innermost, rows)
 
     def close(self, envelope: Envelope) -> None:

@@ -1,17 +1,20 @@
 """Computing an Envelope node's `header` and `footer` for each document. `concat` uses the same code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
+
+from msgspec import structs
 
 from clinker.cxl.accumulators import quotient
 from clinker.cxl.emitter import FAILURES
 from clinker.cxl.runtime import as_record_error
-from clinker.documents import DOCUMENT, Envelope, Row, RowOperator, Section
+from clinker.documents import DOCUMENT, NUMBERS, Envelope, Row, RowOperator, Section
 from clinker.exec.context import TaskContext
 from clinker.exec.failures import Failure
 from clinker.exec.memory.buffers import CLOSE, OPEN, PUSH, DocumentQueue, play
 from clinker.exec.memory.groups import Folding
+from clinker.exec.operators.numbers import counter_keys, drawn, given_numbers
 from clinker.exec.operators.reparent import Reparenter, with_sections
 from clinker.plan.physical import Site, Synthesis, Synthesize
 
@@ -43,12 +46,24 @@ class Footer:
         return self._states
 
 
-def synthesized(task: TaskContext, synthesis: Synthesis, document: Envelope, footer: Footer | None) -> Envelope:
+def synthesized(
+    task: TaskContext,
+    synthesis: Synthesis,
+    document: Envelope,
+    footer: Footer | None,
+    numbers: Iterator[list[int]] | None = None,
+) -> Envelope:
     """The document with its new header and footer. If computing one fails, report that and return it unchanged."""
     sections: dict[str, Section] = {name: {} for name in synthesis.footer}
+    seen = document
+    if numbering := synthesis.numbering:
+        own = next(numbers or drawn(task, numbering, [counter_keys(task, numbering, document)]))
+        seen = structs.replace(
+            document, sections={**document.sections, NUMBERS: {str(at): each for at, each in enumerate(own)}}
+        )
     site = None
     try:
-        header = task.functions[synthesis.header](document) if synthesis.header else {}
+        header = task.functions[synthesis.header](seen) if synthesis.header else {}
         results = zip(footer.folding.accumulators, footer.states(), strict=True) if footer else iter(())
         for name, fields in synthesis.footer.items():
             for field, folds in fields.items():
@@ -75,12 +90,14 @@ class Synthesizer:
         self.out = Reparenter(downstream)
         self.queue = task.own(DocumentQueue(task.arbitrator))
         self.footer: Footer | None = None
+        channel = self.synthesis.numbering.channel if self.synthesis.numbering else None
+        self.numbers = None if channel is None else given_numbers(task, channel)
 
     def open(self, envelope: Envelope) -> None:
         if envelope.kind == DOCUMENT and self.synthesis.footer:
             self.footer = Footer(self.synthesis)
         elif envelope.kind == DOCUMENT:
-            self.out.document = synthesized(self.task, self.synthesis, envelope, None)
+            self.out.document = synthesized(self.task, self.synthesis, envelope, None, self.numbers)
         if self.footer:
             self.queue.add(OPEN, envelope, [])
         else:
@@ -99,7 +116,7 @@ class Synthesizer:
             return
         self.queue.add(CLOSE, envelope, [])
         if envelope.kind == DOCUMENT:
-            self.out.document = synthesized(self.task, self.synthesis, envelope, self.footer)
+            self.out.document = synthesized(self.task, self.synthesis, envelope, self.footer, self.numbers)
             play(self.queue.take_document(), self.out)
 
     def finish(self) -> None:

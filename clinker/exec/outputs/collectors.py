@@ -9,16 +9,17 @@ from typing import Any, Protocol, cast
 
 from msgspec import Struct, structs
 
-from clinker.diagnostics import DataError
+from clinker.diagnostics import DataError, shown
 from clinker.documents import Envelope
 from clinker.formats.writing import Assembler
-from clinker.plan.paths import file_values
+from clinker.plan.paths import file_values, key_values
 from clinker.plan.physical import Output
 from clinker.storage.manifests import Manifest, PartList
 from clinker.storage.publishing import Publisher
 from clinker.storage.staging import Destination, Room, StagedFile
 
 # Which of an output's files a fragment belongs to: source, file number, file name, document ordinal and `split` part.
+# For a path by value, the number is the document's rank, and the name is its keys as `key_values` takes them.
 Target = tuple[str, int, str, int, int]
 ONE_FILE: Target = ("", 0, "", 0, 0)
 
@@ -55,6 +56,9 @@ def destination_of(output: Output, force: bool) -> Destination:
 
 
 def written_twice(output: Output, name: str, targets: tuple[Target, Target]) -> DataError:
+    if output.path.by_value:
+        keys = " and ".join(shown(target[2].replace("\0", ", ")) for target in targets)
+        return DataError("E322", f"output '{output.config.name}': the keys {keys} give the same path")
     inputs = " and ".join(dict.fromkeys(target[2] for target in targets))
     message = f"output '{output.config.name}': {name} would be written twice, from {inputs}"
     return DataError("E322", message, "tell them apart with `{source_path}` or `{document}`")
@@ -103,7 +107,7 @@ class FileCollector:
         self.left_out: set[StagedFile] = set()
         self._part_lists: list[Manifest] = []
         # The path of its first file, if that does not depend on the input.
-        self.fixed_path = None if output.path.per_file else self._path(self._only_target())
+        self.fixed_path = None if output.path.varies else self._path(self._only_target())
         if self.fixed_path:
             publisher.check(self.fixed_path, self.destination)
 
@@ -111,7 +115,8 @@ class FileCollector:
         return (*ONE_FILE[:4], 1) if self.output.config.split else ONE_FILE
 
     def _path(self, target: Target) -> str:
-        return self.output.path.render({**self.tokens, **file_values(target[2], target[3])}, target[4])
+        own = key_values(target[2]) if self.output.path.by_value else file_values(target[2], target[3])
+        return self.output.path.render({**self.tokens, **own}, target[4])
 
     def add(self, note: Any, data: bytes) -> None:
         """Append a fragment. `note` is `[target, the encoder's note]`, or just `[target]` to start a file."""
@@ -187,7 +192,7 @@ class FileCollector:
         return rewind
 
     def finish(self) -> list[StagedFile]:
-        if not (self.current or self.finished or self.output.path.per_file):
+        if not (self.current or self.finished or self.output.path.varies):
             self.current = self._open(self._only_target())
         self._close()
         files = [staged for _, staged in self.finished.values() if staged not in self.left_out]

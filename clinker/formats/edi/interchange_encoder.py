@@ -47,6 +47,8 @@ class InterchangeEncoder(EdiEncoder):
         self.envelope_tags = {*tags, *writer.service_tags} - {self.set_rule.header}
         self.checked_tags: set[str] = set()
         self.default_type = str(getattr(writer.options, writer.type_option) or "")
+        if writer.naming and writer.naming.message_header:
+            self.default_type = next(filter(None, writer.naming.message_header))
         self.interchange: _OpenEnvelope | None = None
         self.group: _OpenEnvelope | None = None
         self.set: _OpenEnvelope | None = None
@@ -83,7 +85,11 @@ class InterchangeEncoder(EdiEncoder):
 
     def _write_service_segment(self, envelope: Envelope, segment: list[str]) -> None:
         """A TA1 or the like comes from the sender of its interchange, so it is only written under that same header."""
-        if not self.writer.literal_opening and self._is_native(envelope) and self._open_interchange():
+        if (
+            not (self.writer.literal_opening or self.writer.naming)
+            and self._is_native(envelope)
+            and self._open_interchange()
+        ):
             self._close_group()
             self.lines.append(self._formatter(envelope).segment(segment[0], segment[1:]))
             self._encode_lines()
@@ -199,6 +205,8 @@ class InterchangeEncoder(EdiEncoder):
         return envelope.location.identity == self.document.location.identity
 
     def _document_opening(self) -> Opening | None:
+        if naming := self.writer.naming:
+            return naming.dialect, naming.headers(self.document)[0]
         tag, own = self.interchange_rule.header, self.writer.own_dialect(self.document)
         wire = self._wire_header(self.document, self.interchange_rule)
         overrides = self._shared_overrides(wire or [tag], self._overrides(tag, has_own=bool(wire)))
@@ -232,6 +240,8 @@ class InterchangeEncoder(EdiEncoder):
         if writer.group_header is None:
             wire = self._wire_header(envelope.parent if envelope.kind == SET else envelope, rule)
             values = writer.header_values(rule.header, wire, self.overrides[rule], self.source)
+        elif writer.naming:
+            values = list(writer.naming.headers(self.document)[1])
         else:
             values = ["" if at == rule.control else text for at, text in enumerate([rule.header, *writer.group_header])]
         is_grouped = len(values) > 1

@@ -5,8 +5,11 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from msgspec import field
+
 from clinker.diagnostics import RecordError, Report
 from clinker.formats.edi.envelopes import EnvelopeRule
+from clinker.formats.edi.naming import NamedDelimiters, Naming
 from clinker.formats.edi.syntax import SegmentDialect, padded, unreleased
 from clinker.formats.edi.writer import EdiWriteOptions, EdiWriter
 from clinker.formats.settings import WriteSettings
@@ -20,6 +23,14 @@ class InterchangeWriteOptions(EdiWriteOptions, kw_only=True):
     interchange: list[str] | None = None
     interchange_from_doc: str | None = None
     segment_newline: bool = True
+    # The envelope by name.
+    sender: str | None = None
+    receiver: str | None = None
+    sender_qualifier: str | None = None
+    receiver_qualifier: str | None = None
+    version: str | None = None
+    test: bool = False
+    delimiters: NamedDelimiters = field(default_factory=NamedDelimiters)
 
 
 class InterchangeWriter(EdiWriter[SegmentDialect]):
@@ -41,6 +52,10 @@ class InterchangeWriter(EdiWriter[SegmentDialect]):
     # Tags that belong to the envelope, beside those of `nesting`.
     service_tags: ClassVar[tuple[str, ...]] = ()
 
+    naming_class: ClassVar[type[Naming]]
+
+    # Set if the options name the envelope.
+    naming: Naming | None = None
     # The elements of the one header for all groups, if the options give it.
     group_header: list[str] | None = None
 
@@ -48,6 +63,11 @@ class InterchangeWriter(EdiWriter[SegmentDialect]):
         super().__init__(settings, layout, incoming, report)
         self.literal_opening: Opening | None = None
         tag = self.nesting[0].header
+        if named := next(filter(self.options.has, self.naming_class.keys), None):
+            self.naming = self.naming_class(settings, report)
+            self.addressing, self.replaced[tag] = self.naming.addressing, named
+            for key in filter(self.options.has, ("interchange", "interchange_from_doc", "group_header")):
+                report.add("E371", f"{self.label}: `{key}` and `{named}` both give the envelope", self.options.at(key))
         if (elements := self.literal_header(tag, "interchange", report)) is not None:
             try:
                 self.literal_opening = self.opening([tag, *map(str, elements)], [], None)

@@ -23,6 +23,7 @@ _ARGUMENT_TYPES = {
     "min": Type.SCALAR,
     "max": Type.SCALAR,
 }
+_RESULT_TYPES = {"rows": Type.INT, "count": Type.INT, "count_distinct": Type.INT, "collect": Type.ARRAY}
 
 
 class Folds:
@@ -52,6 +53,8 @@ class Folds:
             product = self._variable(operators.binary(self.module, "*", value, weight, call), field, call)
             weight = self.module.unless_null("{1}", weight.type, [product, weight])
             return [self._fold("sum", product, field, call), self._fold("sum", weight, field, call)]
+        if call.name == "count_distinct":
+            values = [self.program.key(values[0], field, call)]
         return [self._fold(call.name, values[0], field, call)]
 
     def _variable(self, value: Code, field: str, at: syntax.Node) -> Code:
@@ -65,7 +68,7 @@ class Folds:
                 self.arguments.append(value.text)
             slot = self.first_slot + self.arguments.index(value.text)
         given = value.type if value else NOTHING
-        kinds = {"rows": Type.INT, "count": Type.INT, "collect": Type.ARRAY}.get(name, given | Type.NULL)
+        kinds = _RESULT_TYPES.get(name, given | Type.NULL)
         self.folds.append(Fold(name, slot, str(field)))
         self.results.append(variable(self.module.fresh(name), kinds, given if name == "collect" else Type.ANY))
         return self.results[-1]

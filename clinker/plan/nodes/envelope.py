@@ -13,7 +13,9 @@ from clinker.cxl.syntax import CxlError
 from clinker.diagnostics import Diagnostic
 from clinker.formats.reading import SectionShape
 from clinker.plan.logical import Documents, LogicalPlan, Op, Stream
-from clinker.plan.nodes.aggregate import Folds, outer_envelopes, quotient_type
+from clinker.plan.nodes.aggregate import Folds, quotient_type
+from clinker.plan.nodes.headers import HeaderScope, synthesize
+from clinker.plan.nodes.regrouping import named_value, regroup
 from clinker.plan.physical import (
     CollectHeaders,
     Fold,
@@ -21,9 +23,8 @@ from clinker.plan.physical import (
     ReplaceEnvelope,
     ReplaceSection,
     Synthesis,
-    Synthesize,
 )
-from clinker.plan.scopes import RowScope, add_loop, fields_of, loop_for, program_for
+from clinker.plan.scopes import add_loop, program_for
 from clinker.values import Type
 
 _FOOTER_FUNCTIONS = ("count", "sum", "avg", "min", "max")
@@ -43,29 +44,45 @@ def lower_envelope(graph: LogicalPlan, node: EnvelopeNode, inputs: list[Stream])
         stream = _wire(graph, node, stream, inputs[1])
     elif config.header_section:
         graph.report.add("E005", f"{node.label}: `header_section` needs a wired `header`", config.at("header_section"))
-    if config.strategy == "preserve" and not (config.header or config.footer):
+    if bool(config.by) != (config.strategy == "group"):
+        graph.report.add("E005", f"{node.label}: `by` and `strategy: group` need each other", config.at("by"))
+    elif config.by:
+        stream = _group(graph, node, stream)
+    if config.strategy != "concat" and not (config.header or config.footer):
         return {"": stream}
 
     is_concat = config.strategy == "concat"
     declared = _read_declared_sections(graph, stream) if is_concat else {}
-    header_function, header, header_reads = _header(graph, node, stream)
+    keyless = [replace(each, keys={}) for each in stream.documents]
+    stream = stream.but(documents=keyless) if is_concat else stream
+    synthesis, header, header_reads = _header(graph, node, stream)
     program = program_for(graph, node, stream)
     folds = Folds(program, 0)
-    footer_folds, footer = _footer(node, folds)
+    synthesis.footer, footer = _footer(node, folds)
     for section, fields in config.footer.items():
         for field in fields.keys() & header.get(section, {}).keys():
             graph.report.add("E005", f"{node.label}: `{section}.{field}` is in both the header and the footer", field)
-    synthesis = Synthesis(name, header_function, footer_folds)
     op = add_loop(graph, node, stream, program)
     documents = [_with_sections(each, header, footer) for each in stream.documents]
     if not is_concat:
-        op = graph.passing(name, Synthesize(synthesis), op, folds.arguments)
+        op = synthesize(graph, synthesis, op, folds.arguments)
         return {"": stream.but(op=op, documents=documents, count=f"out:{name}")}
     channel = graph.new_channel(op.origins)
     notes = CollectHeaders(synthesis, channel, declared, header_reads)
     documents = [_joined(each, header, footer, notes) for each in documents]
     noting = graph.add(name, notes, [op], takes=[folds.arguments], channel=channel)
     return {"": _concat(graph, node, stream.but(op=op, documents=documents, count=f"out:{name}"), noting, notes)}
+
+
+def _group(graph: LogicalPlan, node: EnvelopeNode, stream: Stream) -> Stream:
+    program = program_for(graph, node, stream)
+    values = {str(name): named_value(program, name) for name in node.config.by}
+    keys = [program.key(value, name) for name, value in values.items()]
+    op = regroup(
+        graph, node, add_loop(graph, node, stream, program), keys, list(values.values()), [], as_documents=True
+    )
+    documents = Documents(None, {}, "E341", keys={name: value.type for name, value in values.items()})
+    return stream.but(op=op, documents=[documents], count=f"out:{node.name}", has_sets=False, concat=None, port=None)
 
 
 def _concat(graph: LogicalPlan, node: EnvelopeNode, body: Stream, noting: Op, notes: CollectHeaders) -> Stream:
@@ -90,7 +107,7 @@ def _only_row_wise_below(nodes: list[NodeConfig], start: EnvelopeNode) -> bool:
             continue
         below.add(node.name)
         if isinstance(node, EnvelopeNode):
-            if node.header or node.config.header or node.config.footer or node.config.strategy == "concat":
+            if node.header or node.config.header or node.config.footer or node.config.strategy != "preserve":
                 return False
         elif (
             isinstance(node, MergeNode)
@@ -169,54 +186,19 @@ def _wire(graph: LogicalPlan, node: EnvelopeNode, body: Stream, header: Stream) 
     return body.but(op=op, documents=documents, count=f"out:{node.name}")
 
 
-class _HeaderScope(RowScope):
-    """What is known when a document opens."""
-
-    def __init__(self, graph: LogicalPlan, stream: Stream) -> None:
-        super().__init__(graph, stream)
-        self.sections_read: set[str] = set()
-
-    def column(self, name: syntax.Name, emitted: Code | None) -> Code | None:
-        if super().column(name, emitted):
-            raise self._body_read(f"the body column `{name.name}`", name)
-        return None
-
-    def system(self, variable: syntax.System) -> Code:
-        if (variable.namespace, variable.path) == ("source", ["row"]):
-            raise self._body_read("`$source.row`", variable)
-        if variable.namespace == "doc":
-            self.sections_read.add(str(variable.path[0]))
-        return super().system(variable)
-
-    def aggregate(self, call: syntax.Call) -> Code:
-        raise self._body_read(f"the body through `{call.name}`", call)
-
-    @staticmethod
-    def _body_read(what: str, at: syntax.Node) -> CxlError:
-        hint = "a header is made before the body streams; put body-derived values in a `footer` aggregate"
-        return CxlError("E353", f"a header field reads {what}", at, hint)
-
-
-def _header(graph: LogicalPlan, node: EnvelopeNode, stream: Stream) -> tuple[str | None, Shapes, Reads]:
-    if not node.config.header:
-        return None, {}, {}
-    stream = stream.but(documents=[outer_envelopes(graph, documents) for documents in stream.documents])
-    scope = _HeaderScope(graph, stream)
-    program = program_for(graph, node, stream, scope)
+def _header(graph: LogicalPlan, node: EnvelopeNode, stream: Stream) -> tuple[Synthesis, Shapes, Reads]:
+    scope = HeaderScope(graph, node, stream)
     sections: dict[str, dict[str, Code]] = {str(section): {} for section in node.config.header}
     reads: Reads = {}
     for section, fields in node.config.header.items():
         for field, text in fields.items():
             scope.sections_read = reads[str(section), str(field)] = set()
-            sections[section][str(field)] = program.evaluate(text, field)
+            sections[section][str(field)] = scope.program.evaluate(text, field)
             # A wire header keeps its own element under a null, so a plain copy of one loses nothing.
-            if text.strip() == f"$doc.{section}.{field}" and _shows_wire_header(stream, section):
+            if text.strip() == f"$doc.{section}.{field}" and _shows_wire_header(scope.stream, section):
                 scope.sections_read.clear()
-    function = graph.module.fresh(f"{node.name}_header")
-    result = fields_of(graph, {section: fields_of(graph, fields) for section, fields in sections.items()})
-    graph.formulas[function] = loop_for(graph, node, stream, program), result
     shapes = {name: {field: code.type for field, code in fields.items()} for name, fields in sections.items()}
-    return function, shapes, reads
+    return scope.synthesis(sections), shapes, reads
 
 
 def _shows_wire_header(stream: Stream, section: str) -> bool:

@@ -6,14 +6,16 @@ from clinker.cxl.program import Program
 from clinker.diagnostics import did_you_mean
 from clinker.formats.bookmarks import Whole
 from clinker.formats.reading import SectionShape
-from clinker.formats.registry import VALIDATED, reply_writer_class, writer_class
-from clinker.formats.writing import IncomingDocuments, Writer
+from clinker.formats.registry import TEMPLATED, VALIDATED, reply_writer_class, template_writer_class, writer_class
+from clinker.formats.writing import IncomingDocuments, Layout, Writer
 from clinker.plan.incremental import check_output
 from clinker.plan.logical import LogicalPlan, Op, RowSteps, Stream
 from clinker.plan.nodes.aggregate import outer_envelopes
 from clinker.plan.nodes.envelope import read_sections
+from clinker.plan.nodes.headers import document_key
 from clinker.plan.nodes.output_columns import choose_columns, rewritten_columns
 from clinker.plan.nodes.partitioning import check_partitioning, folders_of_row
+from clinker.plan.nodes.validation import output_validator
 from clinker.plan.paths import PathTemplate, PathToken, dataset_path, parse_path
 from clinker.plan.physical import ChooseRanges, DealRanges, Encode, Order, Output, Read, SampleKeys, Sort, SortRange
 from clinker.plan.scopes import loop_for, open_field, program_for
@@ -23,10 +25,21 @@ from clinker.values import Type
 
 _NO_SHAPE = SectionShape({})
 _OPTIONAL_KEYS = {"escape_formulas": False, "join_values": []}
+_NOT_FOR_TEMPLATES = (
+    "mapping",
+    "exclude",
+    "include_unmapped",
+    "schema",
+    "sort_order",
+    "reconstruct_envelope",
+    "partition_by",
+)
 
 
 def lower_output(graph: LogicalPlan, node: OutputNode, inputs: list[Stream]) -> dict[str, Stream]:
     (stream,), config, name = inputs, node.config, str(node.name)
+    if config.template is not None and not graph.writer:
+        return _lower_template(graph, node, stream)
     program = program_for(graph, node, stream)
     sort_keys = [
         _sort_key(graph, node, stream, program, key.field, key.null_order == "drop") for key in config.sort_order
@@ -50,7 +63,7 @@ def lower_output(graph: LogicalPlan, node: OutputNode, inputs: list[Stream]) -> 
                 documents.use(section)
     if not graph.writer:
         _warn_of_unwritten(graph, node, stream, writer)
-    path = _path_of(graph, node, writer)
+    path = _path_of(graph, node, stream, writer)
     _check(graph, node, stream, writer, path)
 
     encode = Encode(name)
@@ -73,9 +86,7 @@ def lower_output(graph: LogicalPlan, node: OutputNode, inputs: list[Stream]) -> 
     if any(key.null_order == "drop" for key in config.sort_order):
         loop.passed = graph.count(f"passed:{name}")
 
-    output = graph.outputs[name] = Output(config, writer, path, -1, is_incremental=stream.op.is_incremental)
-    if output.is_incremental and not graph.writer:
-        check_output(node, output, graph.report)
+    output = _add_output(graph, node, stream, writer, path)
     one_task = _why_one_task(node, stream, output)
     op = stream.op
     if stream.concat and not one_task:
@@ -85,9 +96,47 @@ def lower_output(graph: LogicalPlan, node: OutputNode, inputs: list[Stream]) -> 
             op = body.op  # The rows are the same under any document, so they can be encoded before it is settled.
     op = graph.add(name, loop, [op])
     op = _sort_and_gather(graph, node, stream, op, sort_keys, one_task)
+    return _encode(graph, node, stream, op, encode, variables)
+
+
+def _add_output(graph: LogicalPlan, node: OutputNode, stream: Stream, writer: Writer, path: PathTemplate) -> Output:
+    output = graph.outputs[str(node.name)] = Output(
+        node.config, writer, path, -1, is_incremental=stream.op.is_incremental
+    )
+    output.validator = output_validator(graph, node)
+    if output.is_incremental and not graph.writer:
+        check_output(node, output, graph.report)
+    return output
+
+
+def _encode(
+    graph: LogicalPlan, node: OutputNode, stream: Stream, op: Op, encode: Encode, variables: list[str]
+) -> dict[str, Stream]:
+    output = graph.outputs[node.name]
+    if output.writer.addressing:
+        from clinker.plan.nodes.addressing import address
+
+        op = address(graph, node, stream, output.writer.addressing, op)
     output.channel = graph.new_channel(op.origins)
-    graph.add(name, encode, [op], takes=[variables], channel=output.channel)
+    graph.add(node.name, encode, [op], takes=[variables], channel=output.channel)
     return {}
+
+
+def _lower_template(graph: LogicalPlan, node: OutputNode, stream: Stream) -> dict[str, Stream]:
+    from clinker.plan.templates import render
+
+    config = node.config
+    if config.type not in TEMPLATED:
+        graph.report.add("E370", f"{node.label}: a `template` is for {', '.join(TEMPLATED)}", config.at("template"))
+        return {}
+    for key in filter(config.has, _NOT_FOR_TEMPLATES):
+        hint = "write `sorted by` in a `for each`" * (key == "sort_order")
+        graph.report.add("E370", f"{node.label}: `{key}` does not apply to a `template`", config.at(key), hint)
+    writer = template_writer_class(config.type)(config, Layout([]), _incoming_documents(graph, stream), graph.report)
+    _check(graph, node, stream, writer, path := _path_of(graph, node, stream, writer))
+    _add_output(graph, node, stream, writer, path)
+    op = render(graph, node, stream, writer)
+    return _encode(graph, node, stream, op, Encode(str(node.name)), op.gives)
 
 
 def _findable(graph: LogicalPlan, stream: Stream) -> tuple[str, ...]:
@@ -96,13 +145,14 @@ def _findable(graph: LogicalPlan, stream: Stream) -> tuple[str, ...]:
     return names if all(graph.sources[name].reader.finds_columns for name in names) else ()
 
 
-def _path_of(graph: LogicalPlan, node: OutputNode, writer: Writer) -> PathTemplate:
+def _path_of(graph: LogicalPlan, node: OutputNode, stream: Stream, writer: Writer) -> PathTemplate:
     config = node.config
     if config.partition_by is not None:
         check_partitioning(graph, node, writer)
     if writer.table:
         return PathTemplate([f"{TABLE_SCHEME}://{len(graph.outputs)}"])
-    path = parse_path(config.path, config.split.naming if config.split else None, node.label, graph.report)
+    keys = [key for key in stream.documents[0].keys if document_key(graph, stream, key) and config.partition_by is None]
+    path = parse_path(config.path, config.split.naming if config.split else None, node.label, graph.report, keys)
     if config.partition_by is None:
         return path
     return dataset_path(
@@ -123,7 +173,7 @@ def _why_one_task(node: OutputNode, stream: Stream, output: Output) -> str | Non
         return f"'{node.name}' counts its `split` parts in order"
     if not writer.is_divisible or (stream.concat and (output.path.per_file or not writer.writes_records)):
         return f"'{node.name}' must see all of a file to write it"
-    if config.sort_order and (stream.concat or not (writer.framed or output.path.per_document)):
+    if config.sort_order and (stream.concat or not (writer.framed or output.path.per_document or output.path.by_value)):
         return f"'{node.name}' sorts the rows of all shards"
     return None
 
@@ -137,7 +187,7 @@ def _sort_and_gather(
     sort = Sort([Order(code.type, key.order == "desc", key.null_order == "first") for code, key in pairs], "run")
     may_mix_files = bool(stream.concat) or not graph.sources.keys() >= set(op.origins)
     sort.keeps_locations = writer.rejects_rows or (path.per_file and may_mix_files)
-    if writer.framed or path.per_document:
+    if writer.framed or path.per_document or path.by_value:
         sort.unit = "document" if writer.writes_records or not writer.framed else "level"
     elif path.per_file:
         sort.unit = "file"
@@ -163,7 +213,9 @@ def _sort_in_ranges(graph: LogicalPlan, name: str, op: Op, sort: Sort, keys: lis
     dealt = DealRanges(sort, ranges, rows)
     op = graph.passing(name, dealt, op, keys, waits_for=[chooser], channel=rows, reason=f"'{name}' deals out its rows")
     reason = f"'{name}' sorts each range"
-    return graph.after_exchange(name, SortRange(dealt), op, reason, is_spread=True, gives=keys, carries=(0,))
+    op = graph.after_exchange(name, SortRange(dealt), op, reason, is_spread=True, gives=keys, carries=(0,))
+    graph.reordered.update(op.origins)
+    return op
 
 
 def _sort_key(
@@ -221,6 +273,8 @@ def _check(graph: LogicalPlan, node: OutputNode, stream: Stream, writer: Writer,
         if key not in writer.honours and getattr(config, key) != default:
             code = "E362" if key == "join_values" else "E005"
             report.add(code, f"{node.label}: a {config.type} output has no `{key}`", config.at(key))
+    for key in filter(config.options.has, writer.template_options):
+        report.add("E005", f"{node.label}: `{key}` only applies to a `template`", config.options.at(key))
     if split := config.split:
         fault = None
         if writer.refuses_split:
@@ -237,7 +291,7 @@ def _check(graph: LogicalPlan, node: OutputNode, stream: Stream, writer: Writer,
             fault = "E005", "this output cannot be split that way", ""
         if fault:
             report.add(fault[0], f"{node.label}: {fault[1]}", config.at("split"), fault[2])
-    writer.has_whole_files = writer.wants_whole_files and (path.per_file or bool(config.split)) and not path.is_dataset
+    writer.has_whole_files = writer.wants_whole_files and (path.varies or bool(config.split)) and not path.is_dataset
     if writer.has_whole_files and path.per_file:
         for source in stream.sources:
             graph.sources[source].keep_whole(Whole.FILES, "a worker writes each file's part of an output")

@@ -1,10 +1,12 @@
-"""A source's `validate`, and the ports that it gives."""
+"""`validate`: on a source, with the ports that it gives, and on an output."""
 
-from clinker.config.model import SourceNode
+from clinker.config.model import OutputNode, SourceNode
 from clinker.cxl.emitter import variable
 from clinker.formats import registry
 from clinker.formats.bookmarks import Whole
-from clinker.formats.validating import ACKNOWLEDGEMENTS, PORTS
+from clinker.formats.reading import Reader
+from clinker.formats.settings import ReadSettings
+from clinker.formats.validating import ACKNOWLEDGEMENTS, PORTS, Validator
 from clinker.plan.logical import Documents, LogicalPlan, Op, Stream
 from clinker.plan.physical import ReportFindings, Validate
 from clinker.values import Type
@@ -12,27 +14,47 @@ from clinker.values import Type
 
 def validation_ports(graph: LogicalPlan, node: SourceNode, tables: dict[str, Stream]) -> dict[str, Stream]:
     config, name, source = node.config, str(node.name), graph.sources[node.name]
-    if not config.validate:
-        if config.guides:
-            graph.report.add(
-                "E387", f"{node.label}: `guides` needs `validate`", config.at("guides"), "write `validate: true`"
-            )
-        return {}
-    if config.type not in registry.VALIDATED or not source.reader.reads_files:
-        message = f"{node.label}: `validate` is for files of {', '.join(registry.VALIDATED)}"
-        graph.report.add("E387", message, config.at("validate"))
+    if not _is_asked_for(graph, node, can=source.reader.reads_files):
         return {}
     for port in PORTS.keys() & tables.keys():
         graph.report.add(
             "E383", f"{node.label}: `{port}` is a port of `validate`, and names a table too", config.at("validate")
         )
-    level = "guide" if config.validate is True else config.validate
-    source.validator = registry.validator_for(source.reader, level, config.guides or [], graph.report)
+    source.validator = _validator(graph, node, source.reader)
     source.keep_whole(Whole.SETS, "each is validated")
     channel = graph.new_channel([name])
     sender = graph.add(name, Validate(channel), [], origins=[name], channel=channel, reason="reads the source")
     sender.is_incremental = config.incremental
     return {port: _port(graph, name, port, sender, channel) for port in PORTS}
+
+
+def output_validator(graph: LogicalPlan, node: OutputNode) -> Validator | None:
+    if not _is_asked_for(graph, node, can=True) or graph.writer:
+        return None
+    kind = registry.reader_class(node.config.type)
+    settings = ReadSettings(
+        name=node.name, type=node.config.type, options=kind.Options().but(encoding=node.config.options.encoding)
+    )
+    return _validator(graph, node, kind.create(settings, graph.report))
+
+
+def _is_asked_for(graph: LogicalPlan, node: SourceNode | OutputNode, *, can: bool) -> bool:
+    config = node.config
+    if config.guides and not config.validate:
+        graph.report.add(
+            "E387", f"{node.label}: `guides` needs `validate`", config.at("guides"), "write `validate: true`"
+        )
+    can &= config.type in registry.VALIDATED
+    if config.validate and not can:
+        graph.report.add(
+            "E387", f"{node.label}: `validate` is for files of {', '.join(registry.VALIDATED)}", config.at("validate")
+        )
+    return can and bool(config.validate)
+
+
+def _validator(graph: LogicalPlan, node: SourceNode | OutputNode, reader: Reader) -> Validator:
+    level = "guide" if isinstance(node.config.validate, bool) else node.config.validate
+    return registry.validator_for(reader, level, node.config.guides or [], graph.report)
 
 
 def _port(graph: LogicalPlan, name: str, port: str, sender: Op, channel: int) -> Stream:

@@ -15,6 +15,8 @@ _ROW_BY_ROW = (
     model.KeepFirsts,
     model.SampleKeys,
     model.DealRanges,
+    model.ListKeys,
+    model.DealRanks,
 )
 
 

@@ -5,7 +5,7 @@ Only what cannot fail is left out, so the errors and dead letters are the same a
 
 from clinker.cxl.statements import ForEach, Statement, can_fail, reads, writes
 from clinker.plan.logical import LogicalPlan, RowSteps
-from clinker.plan.physical import Aggregate, Encode, Merge, MergeHeaders, Read, SortRange
+from clinker.plan.physical import Aggregate, Encode, GatherRanks, Merge, MergeHeaders, Read, SortRange
 
 
 def drop_unread(graph: LogicalPlan) -> None:
@@ -52,7 +52,7 @@ def prune_variables(graph: LogicalPlan) -> None:
         elif isinstance(op.work, Read):
             op.gives = [name for name in op.gives if name in op.live]
             op.work.columns = [graph.fields[op][name] for name in op.gives]
-        elif isinstance(op.work, SortRange):
+        elif isinstance(op.work, SortRange | GatherRanks):
             op.waits_for[0].live = op.live
         for index, upstream in enumerate(op.inputs):
             needed = _prune_steps(graph, op.work, op.live) if isinstance(op.work, RowSteps) else op.layout_in(index)

@@ -17,11 +17,11 @@ def _can_spread(op: Op) -> bool:
     """A shard holds many of its groups at once. With `collect`, those of the first shard may hold the whole input."""
     if not (isinstance(spec := op.work, Aggregate) and spec.scope == "run" and spec.takes_states and spec.keys):
         return False
-    return all(fold.name != "collect" for fold in spec.folds)
+    return all(fold.name not in ("collect", "count_distinct") for fold in spec.folds)
 
 
 def _takes_parts(graph: LogicalPlan, op: Op) -> bool:
-    if isinstance(op.work, Encode) and graph.outputs[op.work.output].path.per_file:
+    if isinstance(op.work, Encode) and graph.outputs[op.work.output].path.varies:
         return False
     return need_of(graph, op)[0] == Whole.RECORDS and not (isinstance(op.work, Aggregate) and op.work.scope == "file")
 

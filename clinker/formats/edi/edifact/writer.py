@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from msgspec import structs
 
+from clinker.formats.edi.edifact.naming import EdifactNaming
 from clinker.formats.edi.edifact.syntax import (
     NESTING,
     EdifactDialect,
@@ -29,6 +30,7 @@ class EdifactWriteOptions(InterchangeWriteOptions, kw_only=True):
     message_type: str | None = None
     # If this is left out, an interchange has a UNA if it was read with one.
     write_una: bool | None = None
+    syntax: str = "UNOC:3"
 
 
 class EdifactWriter(InterchangeWriter):
@@ -45,6 +47,7 @@ class EdifactWriter(InterchangeWriter):
     tag = re.compile("(?!UN[ABGHTEZ].)[A-Z0-9]{3}(?::[0-9]{0,3}){0,9}")
     parties = slice(2, 4)
     service_tags = ("UNA",)
+    naming_class = EdifactNaming
 
     def encoder(self, fragments: Fragments) -> RowEncoder:
         encoder = InterchangeEncoder(self, fragments)

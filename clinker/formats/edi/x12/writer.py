@@ -12,6 +12,7 @@ from clinker.formats.edi.formatting import formatter_for
 from clinker.formats.edi.interchange_encoder import InterchangeEncoder
 from clinker.formats.edi.interchange_writer import InterchangeWriteOptions, InterchangeWriter, Opening
 from clinker.formats.edi.syntax import SegmentDialect, element_at
+from clinker.formats.edi.x12.naming import X12Naming
 from clinker.formats.edi.x12.syntax import BINARY_TAGS, NESTING, X12Dialect, repetition_of
 from clinker.formats.settings import WriteSettings
 from clinker.formats.writing import Fragments, IncomingDocuments, Layout, RowEncoder
@@ -27,6 +28,11 @@ _DATE_FORMATS = {("ISA", _DATE): "%y%m%d", ("ISA", _TIME): "%H%M", ("GS", 5): "%
 class X12WriteOptions(InterchangeWriteOptions, kw_only=True):
     group_header: list[str] | None = None
     set_type: str | None = None
+    application_sender: str | None = None
+    application_receiver: str | None = None
+    functional_id: str | None = None
+    request_ta1: bool = False
+    replace_delimiters: str | None = None
 
 
 class X12Writer(InterchangeWriter):
@@ -43,10 +49,14 @@ class X12Writer(InterchangeWriter):
     forbids_empties = True
     reference_width = 4
     binary_tags = BINARY_TAGS
+    naming_class = X12Naming
+    template_options = ("replace_delimiters",)
 
     def __init__(self, settings: WriteSettings, layout: Layout, incoming: IncomingDocuments, report: Report) -> None:
         super().__init__(settings, layout, incoming, report)
-        if (elements := self.literal_header("GS", "group_header", report)) is not None:
+        if self.naming:
+            self.group_header, self.replaced["GS"] = [], self.replaced["ISA"]
+        elif (elements := self.literal_header("GS", "group_header", report)) is not None:
             self.group_header = list(map(str, elements))
             if element_at(self.group_header, 5).strip().lstrip("0") not in ("", "1"):
                 message = f"{self.label} numbers its groups from 1, and does not write the GS06 of `group_header`"

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from itertools import pairwise, repeat
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from clinker.batch import Batch
 from clinker.cxl.date_formats import date_time_formatter
@@ -11,17 +13,18 @@ from clinker.cxl.runtime import to_scale
 from clinker.dates import DateReader
 from clinker.diagnostics import RecordError, Report, did_you_mean, shown
 from clinker.documents import Section
+from clinker.formats.decoding.text import Encoding
 from clinker.formats.flat.fixed_width.layout import LineSeparator, Slot, slots_of
 from clinker.formats.flat.padding import is_numeric
 from clinker.formats.records.framing import Sections
 from clinker.formats.records.pieces import Piece
 from clinker.formats.records.writer import FlatWriter, RecordEncoder
 from clinker.formats.schema.binding import check_names
-from clinker.formats.settings import Column, WriteOptions, WriteSettings
+from clinker.formats.settings import Column, Count, WriteOptions, WriteSettings
 from clinker.formats.writing import Fragments, IncomingDocuments, Layout
 from clinker.values import Type, cell_text, cell_texts, kind_of
 
-_LINE_ENDS = {"lf": "\n", "crlf": "\r\n", "cr_lf": "\r\n", "none": ""}
+LINE_ENDS = {"lf": "\n", "crlf": "\r\n", "cr_lf": "\r\n", "none": ""}
 _LEAVE_OUT = "add it to the output's `schema`, or leave it out with `exclude`, `mapping` or `include_unmapped: false`"
 
 
@@ -30,15 +33,20 @@ class FixedWidthWriteOptions(WriteOptions, kw_only=True):
     # The layouts of the lines that frame a document, by section.
     header_schema: dict[str, list[Column]] = {}
     footer_schema: dict[str, list[Column]] = {}
+    encoding: Encoding | None = None
+    record_length: Count | None = None
+    blocking_factor: Annotated[int, Meta(ge=1, le=10_000)] = 1
+    filler: Annotated[str, Meta(min_length=1, max_length=1)] = " "
 
 
 class FixedWidthWriter(FlatWriter):
     Options = FixedWidthWriteOptions
+    template_options = ("encoding", "record_length", "blocking_factor", "filler")
 
     def __init__(self, settings: WriteSettings, layout: Layout, incoming: IncomingDocuments, report: Report) -> None:
         super().__init__(settings, layout, incoming, report)
         self.label = f"output '{settings.name}'"
-        self.line_end = _LINE_ENDS[self.options.line_separator]
+        self.line_end = LINE_ENDS[self.options.line_separator]
         self.slots = self._slots(settings.schema, report)
         self.names = frozenset(str(column.name) for column in settings.schema)
         if not self.slots:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from clinker.batch import Batch
 from clinker.columns import Column, Text
 from clinker.diagnostics import RecordError, Report, shown
+from clinker.formats.decoding.text import Encoding
 from clinker.formats.nested import dotted
 from clinker.formats.nested.xml.names import is_name
 from clinker.formats.records.framing import Sections
@@ -26,11 +27,14 @@ class XmlWriteOptions(WriteOptions, kw_only=True):
     attribute_prefix: str = "@"
     root_element: str = "Root"
     record_element: str = "Record"
+    declaration: bool = True
+    encoding: Encoding | None = None
 
 
 class XmlWriter(FlatWriter):
     Options = XmlWriteOptions
     takes_text = True
+    template_options = ("declaration", "encoding")
     honours = frozenset({"join_values"})
 
     def __init__(self, settings: WriteSettings, layout: Layout, incoming: IncomingDocuments, report: Report) -> None:
