@@ -53,11 +53,11 @@ DATABASES = [name for name, entry in FORMATS.items() if entry.is_database]
 VALIDATED = ["x12", "edifact", "hl7", "swift"]
 # The formats that take a `template`, with its writer's module in `templates/` and class.
 TEMPLATED = {
-    "x12": ("interchanges", "X12Template"),
-    "edifact": ("interchanges", "EdifactTemplate"),
-    "hl7": ("hl7", "Hl7Template"),
-    "xml": ("xml", "XmlTemplate"),
-    "fixed_width": ("fixed_width", "FixedWidthTemplate"),
+    "x12": ("interchanges", "X12TemplateWriter"),
+    "edifact": ("interchanges", "EdifactTemplateWriter"),
+    "hl7": ("hl7", "Hl7TemplateWriter"),
+    "xml": ("xml", "XmlTemplateWriter"),
+    "fixed_width": ("fixed_width", "FixedWidthTemplateWriter"),
 }
 # The format of a pipeline that has no output node.
 DEFAULT_OUTPUT = "csv"

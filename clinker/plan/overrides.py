@@ -57,6 +57,10 @@ class Overrides:
                 hint = f"name one, as in `{kept.input[:-1]}TABLE`"
                 report.add("E384", f"`{self.only}` stands for several tables, and records come from one", hint=hint)
             config.nodes = [*(node for node in config.nodes if not isinstance(node, OutputNode)), kept]
-        if self.writer:
-            for output in outputs.values():
-                output.config.path, output.config.split, output.config.partition_by = "-", None, None
+        if self.writer:  # On copies, since the outputs as they were written say where the state is.
+            config.nodes = [
+                node.but(config=node.config.but(path="-", split=None, partition_by=None))
+                if isinstance(node, OutputNode)
+                else node
+                for node in config.nodes
+            ]

@@ -82,9 +82,7 @@ class Level:
 
     outer: "Level | None"
     rows: str
-    # The statements that write it, and those that run once before its loop.
     body: list[Statement]
-    before: list[Statement]
     is_row: bool = False
     is_message: bool = False
     # By the text of each of its keys, that key's value.
@@ -93,7 +91,7 @@ class Level:
     # The slots that tell its groups apart.
     grouping: list[int] = field(default_factory=list)
     inner: list["Level"] = field(default_factory=list)
-    # For a message: the statements that start its counters again.
+    # For a message or the document: the statements that start each `serial` in it.
     restarting: list[Statement] = field(default_factory=list)
     # Those of `number`, `serial` and `parent` that it needs.
     counters: dict[str, str] = field(default_factory=dict)

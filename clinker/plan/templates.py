@@ -43,7 +43,7 @@ class _TemplateCompiler:
         self.lines = LineCompiler(graph.module, writer, self._repeat)
 
     def compile(self) -> Render:
-        top = Level(None, "rows", [], [])
+        top = Level(None, "rows", [])
         self._fill(top, self.writer.parts)
         top.is_message = not any(level.is_message for level in self.scopes)
         self._complete(top, set())
@@ -55,7 +55,7 @@ class _TemplateCompiler:
             *self.lines.restart(),
         ]
         # Every statement stands in a block, since one at a function's top may be put off.
-        whole = Attempt([*start, *top.before, *top.body], list(handler))
+        whole = Attempt([*start, *top.body], list(handler))
         steps = RowSteps([whole], loop_for(self.graph, self.node, self.stream).site, code("{}"), code("None"))
         self.graph.formulas[self.spec.function] = steps, code("messages")
         self.graph.parameters[self.spec.function] = "rows", "run"
@@ -78,7 +78,7 @@ class _TemplateCompiler:
 
     def _repeat(self, program: Program, scope: LevelScope, repeat: Repeat) -> None:
         outer, rows = scope.level, scope.level.rows
-        level = Level(outer, self.module.fresh("rows"), [], [], not repeat.keys, repeat.is_message)
+        level = Level(outer, self.module.fresh("rows"), [], not repeat.keys, repeat.is_message)
         outer.inner.append(level)
         if repeat.order:
             held = [(*self._held(each), descends) for each, descends in repeat.order]
@@ -103,7 +103,9 @@ class _TemplateCompiler:
         if repeat.is_message or (level.is_row and not level.is_in_message):
             body = [Attempt(level.body, [Evaluate(code("run.set_aside(error, row)"))])]
         loop = ForEach(["row" if level.is_row else level.rows], code(rows), body, unpacks=False)
-        program.block += [When(code("True"), level.before), loop, setting("row", f"first_{outer.rows}")]
+        if (number := level.counters.get("number")) is not None:
+            program.add(setting(number, "0"))
+        program.block += [loop, setting("row", f"first_{outer.rows}")]
 
     def _getter(self, slots: Iterable[int]) -> str:
         return self.module.define("values_of", f"{self.module.use(itemgetter)}({', '.join(map(str, slots))})")
@@ -133,7 +135,7 @@ class _TemplateCompiler:
         statements: list[Statement] = []
         if level.is_message:
             statements += [setting("messages", "messages + 1"), *self.lines.restart() * self.writer.counts_by_message]
-            statements += level.restarting
+        statements += level.restarting
         message = next(
             (each for each in level.outwards()[1:] if each.is_message and self.writer.counts_by_message), None
         )
@@ -141,8 +143,8 @@ class _TemplateCompiler:
             if kind == "parent":
                 statements.append(setting(name, self.scopes[level.outer].counter(kind).text if level.outer else "''"))
                 continue
-            first = level.before if kind == "number" else message.restarting if message else level.outwards()[-1].before
-            first.append(setting(name, "0"))
+            if kind == "serial":
+                (message or level.outwards()[-1]).restarting.append(setting(name, "0"))
             statements.append(setting(name, f"{name} + 1"))
         return statements
 

@@ -52,7 +52,7 @@ class _FixedParser(TemplateParser):
         return [Line(pieces, None, self.ending)]
 
 
-class FixedWidthTemplate(TemplateWriter):
+class FixedWidthTemplateWriter(TemplateWriter):
     Options = FixedWidthWriteOptions
     takes = frozenset({"line_separator", "record_length", "blocking_factor", "filler"})
 

@@ -54,7 +54,7 @@ class _Hl7Parser(SegmentParser):
         return character if character == "\\" else super().text(character)
 
 
-class Hl7Template(MessageWriter):
+class Hl7TemplateWriter(MessageWriter):
     Options = Hl7WriteOptions
     takes = frozenset({"segment_newline"})
 

@@ -105,7 +105,7 @@ class _InterchangeTemplate(MessageWriter):
         return "".join(trailers)
 
 
-class X12Template(_InterchangeTemplate):
+class X12TemplateWriter(_InterchangeTemplate):
     Options = X12WriteOptions
     takes = frozenset({*X12Naming.keys, "set_type", "segment_newline", "replace_delimiters"})
     reference_width = 4
@@ -119,7 +119,7 @@ class X12Template(_InterchangeTemplate):
         return _X12Parser(self.label, report, self.settings.at("template"), spelling, self.ending)
 
 
-class EdifactTemplate(_InterchangeTemplate):
+class EdifactTemplateWriter(_InterchangeTemplate):
     Options = EdifactWriteOptions
     takes = frozenset({*EdifactNaming.keys, "message_type", "segment_newline", "write_una"})
 

@@ -109,7 +109,7 @@ def _omissible(element: list[Part]) -> list[Part]:
     return element if any(isinstance(part, Repeat | Branch) for part in walk_parts(element)) else [Omissible(element)]
 
 
-class XmlTemplate(TemplateWriter):
+class XmlTemplateWriter(TemplateWriter):
     Options = XmlWriteOptions
     takes = frozenset({"declaration"})
 
