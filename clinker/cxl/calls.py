@@ -105,7 +105,9 @@ def _apply(module: Module, method: Method, node: syntax.MethodCall, receiver: Co
     result = module.unless_null(template, returns, parts, lenient=lenient, fallible=fallible).but(items=items)
     if method.as_text and result.varies == ROW and receiver.type != Type.NULL:
         first, held = module.held(receiver)
-        return result.but(as_text=f"('' if {first} is None else {method.as_text(module, held.text)})")
+        result = result.but(as_text=f"('' if {first} is None else {method.as_text(module, held.text)})")
+    if method.by_column and result.varies == ROW and not receiver.fallible:
+        result = result.but(by_column=(receiver, method.by_column))
     return result
 
 

@@ -49,6 +49,8 @@ class Code(Struct, frozen=True):
     exact: "Code | None" = None
     # For a decimal: a cheaper expression for its text, "" for null, which fails where this one does.
     as_text: str = ""
+    # For a conversion: what it converts, and its `Method.by_column`.
+    by_column: "tuple[Code, Callable[[Any, bool], Any]] | None" = None
     # This condition is false, without failing, unless each of these variables holds one of its strings.
     admits: Mapping[str, frozenset[str]] = {}
     # And it tests nothing else.

@@ -6,10 +6,14 @@ Any other column goes on untouched, and a value of the envelope is computed once
 Each node's statements stand in a `try` of their own, which costs nothing until it catches. Each statement has its own
 line, so the line of a failure tells whom to blame. A pure statement is put off until its variable is needed: so it does
 not run before a filter that drops its row, and one that only a dead letter shows runs in the handler.
+
+A conversion that every row reaches is tried on its whole column first. If a value is at all unusual, a second function
+does that batch row by row.
 """
 
-from collections.abc import Iterable
-from typing import TypeGuard
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, TypeGuard
 
 from msgspec import structs
 
@@ -57,11 +61,16 @@ class CodeWriter:
         hoisted = [f"{each} = {self.module.per_envelope[each].text}" for each in _in_order(self.module, body.inputs)]
         self._function(f"{name}({ENVELOPE})", [*_lines(hoisted), *body.lines, (f"return {result.text}", None)])
 
-    def chain(self, nodes: list[str], given: list[str], work: list[RowSteps], gives: list[str]) -> str:
+    def chain(self, nodes: list[str], given: list[str], work: list[RowSteps], gives: list[str], optimise: bool) -> str:
         """A function of a task, a batch with the columns `given`, and where to push batches of the columns `gives`."""
         name = self.module.fresh("_".join(nodes))
         self._function(f"{name}(task, batch, push)", _Chain(self.module, given, work, gives).lines())
-        return name
+        conversions = _Conversions(self.module, given, work if optimise else [])
+        if not conversions.made:
+            return name
+        rest = _Chain(self.module, given, conversions.taken_from(work), gives, conversions.made).lines()
+        self._function(f"{name}_by_column(task, batch, push)", [*conversions.lines(name), *rest])
+        return f"{name}_by_column"
 
     def _function(self, signature: str, body: list[Line]) -> None:
         self.lines += [*_lines(["", "", f"def {signature}:"]), *_indented(body)]
@@ -83,14 +92,68 @@ def _in_order(module: Module, names: Iterable[str]) -> list[str]:
     return list(found)
 
 
-class _Chain:
-    """Prints one function of a batch."""
+class _Conversions:
+    """The conversions of a chain that can be done by column, before its loop."""
 
-    def __init__(self, module: Module, given: list[str], work: list[RowSteps], gives: list[str]) -> None:
+    def __init__(self, module: Module, given: list[str], work: list[RowSteps]) -> None:
+        self.module, self.columns = module, {name: f"batch.columns[{slot}]" for slot, name in enumerate(given)}
+        # By the variable that it sets: the lines that make its column.
+        self.made: dict[str, list[Line]] = {}
+        pure: dict[str, Assign] = {}
+        for assign in _leading_assigns(work):
+            if assign.is_pure:
+                pure[assign.target] = assign
+            elif assign.value.by_column:
+                self._add(assign, *assign.value.by_column, pure)
+
+    def _add(self, assign: Assign, receiver: Code, convert: Callable[..., Any], pure: dict[str, Assign]) -> None:
+        target, as_text = assign.target, assign.parse is not None
+        while receiver.text in pure:
+            receiver = pure[receiver.text].value
+        body = _Body(self.module, self.columns, pure)
+        body.need(receiver.reads)
+        if not body.inputs or not body.inputs.keys() <= self.columns.keys():
+            return
+        lines, column = [], self.columns.get(receiver.text, f"{target}_given")
+        if receiver.text not in self.columns:
+            body.add(f"{column}.append({receiver.text})")
+            loop = _for_each(body.inputs, columns=map(self.columns.__getitem__, body.inputs))
+            lines = [*_lines([f"{column} = []", f"{loop}:"]), *_indented(body.lines)]
+        self.made[target] = [*lines, (f"{target}_column = {self.module.use(convert)}({column}, {as_text})", None)]
+
+    def lines(self, by_row: str) -> Iterator[Line]:
+        for target, lines in self.made.items():
+            yield from lines
+            yield f"if {target}_column is None: return {by_row}(task, batch, push)", None
+
+    def taken_from(self, work: list[RowSteps]) -> list[RowSteps]:
+        return [
+            replace(steps, statements=[each for each in steps.statements if self.made.keys().isdisjoint(each.targets)])
+            for steps in work
+        ]
+
+
+def _leading_assigns(work: list[RowSteps]) -> Iterator[Assign]:
+    """Those before anything that filters, branches or fans out."""
+    for steps in work:
+        for statement in steps.statements:
+            if not isinstance(statement, Assign):
+                return
+            yield statement
+        if steps.fanout:
+            return
+
+
+class _Chain:
+    """Prints one function of a batch. The variables in `made` have their columns already."""
+
+    def __init__(
+        self, module: Module, given: list[str], work: list[RowSteps], gives: list[str], made: Iterable[str] = ()
+    ) -> None:
         self.module, self.work = module, work
         # Code for the column of each variable that the loop does not compute.
         self.columns = {name: f"columns[{slot}]" for slot, name in enumerate(given)}
-        self.columns |= {name: f"{name}_column" for name in (ENVELOPE, *module.per_envelope)}
+        self.columns |= {name: f"{name}_column" for name in (ENVELOPE, *module.per_envelope, *made)}
         self.assigns = {each.target: each for steps in work for each in steps.statements if isinstance(each, Assign)}
         self.gives = [self._origin(name) for name in gives]
         self.computed = [name for name in dict.fromkeys(self.gives) if name not in self.columns]
@@ -185,7 +248,7 @@ def _for_each(names: Iterable[str], template: str = "", columns: Iterable[str] =
 class _Body:
     """Prints what happens to one row. `columns` has code for the column of each variable that the row comes with."""
 
-    def __init__(self, module: Module, columns: dict[str, str]) -> None:
+    def __init__(self, module: Module, columns: dict[str, str], put_off: dict[str, Assign] | None = None) -> None:
         self.module, self.columns = module, columns
         self.lines: list[Line] = []
         # The variables that it needs from outside: for every row, and only for one that fails.
@@ -197,7 +260,7 @@ class _Body:
         self.on_failure: list[str] = []
         self._indent = 0
         self._in_handler = False
-        self._put_off: dict[str, Assign] = {}
+        self._put_off = dict(put_off or {})
 
     def add(self, line: str, site: Site | None = None) -> None:
         self.lines.append(("    " * self._indent + line, site))

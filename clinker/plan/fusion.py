@@ -89,7 +89,8 @@ class _Fuser:
             return vertex
         nodes = list(dict.fromkeys(loop.site.node for loop in loops)) or [item.op.node]
         tables = [table.number for loop in loops for table in loop.tables]
-        return self._add(Chain(self.writer.chain(nodes, given, loops, layout), nodes, tables), [vertex], nodes[-1])
+        function = self.writer.chain(nodes, given, loops, layout, self.graph.optimise)
+        return self._add(Chain(function, nodes, tables), [vertex], nodes[-1])
 
     def _add(self, spec: Spec, inputs: list[int | None], node: str) -> int:
         self.stage.vertices.append(Vertex(spec, inputs, node))

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NoReturn
 
+from clinker.columns import Column, Text
 from clinker.cxl import plain_decimals
 from clinker.cxl.arithmetic import truncate
 from clinker.cxl.date_formats import date_parser, date_time_parser
@@ -91,6 +92,27 @@ def _decimal_as_text(module: Module, text: str) -> str:
     return f"{text} if {plain_decimals.is_plain(module, text)} else {rewritten}"
 
 
+def to_decimals(strings: Column, as_text: bool) -> Column | None:
+    """`to_decimal` of a column of strings and nulls, in a few calls. None if any is at all unusual."""
+    if type(strings) is Text:
+        texts = strings.texts()
+    elif all(strings):
+        texts = strings
+    elif "" in strings:
+        return None
+    else:
+        texts = [string or "" for string in strings]
+    if as_text:
+        return Text(texts, parse=Decimal) if plain_decimals.are_plain(texts) else None
+    joined = "".join(texts)
+    if not joined.isascii() or "n" in joined or "N" in joined:  # Every word for a non-finite number has an N.
+        return None
+    try:
+        return Text(texts, parse=_ROUNDING.create_decimal).values
+    except decimal.DecimalException:
+        return None
+
+
 def _converting(
     convert: Callable[..., Any], takes: Type, parameters: tuple[Parameter, ...], gives: Type, doc: str, *example: str
 ) -> Method:
@@ -120,7 +142,8 @@ METHODS = [
     _converting(to_float, _NUMERIC, (), Type.FLOAT,
                 "Text may have a sign, a point and an exponent, or be `inf` or `nan`.", '"4e-2".to_float()', "0.04"),
     _trying(try_float, (), Type.FLOAT, '"1,5".try_float()'),
-    Method("to_decimal", Type.STRING, (), Type.DECIMAL, to_decimal, fallible=True, as_text=_decimal_as_text),
+    Method("to_decimal", Type.STRING, (), Type.DECIMAL, to_decimal, fallible=True, as_text=_decimal_as_text,
+           by_column=to_decimals),
     Method("to_decimal", Type.DECIMAL, (), Type.DECIMAL, "{0}"),
     _converting(to_decimal, _NUMERIC, (), Type.DECIMAL,
                 "Text keeps its places, and may have an exponent, or `_` after a digit. A float gives its shortest "

@@ -49,6 +49,8 @@ class Method(Struct, frozen=True):
     items: Type | Derived = Type.ANY
     # Given the receiver's variable: an expression that gives the result's text more cheaply, with the same errors.
     as_text: Callable[[Module, str], str] | None = None
+    # Given a column of receivers, and whether the results are only written: their column, or None to run the code.
+    by_column: Callable[[Any, bool], Any] | None = None
     # The last parameter repeats.
     variadic: bool = False
     # A float literal among the receiver and arguments is taken as a decimal beside one.
