@@ -8,6 +8,7 @@ from formats.messages.samples import hl7_message, lines, msh, records
 from support import csv_rows, run_command, run_here, write_files, x12
 
 from clinker import DataError
+from clinker.cxl.methods.conversions import to_decimals
 
 DEAD_LETTERS = {"strategy": "continue", "dlq": {"path": "dead.csv"}}
 TAGS = {"x12": ("CLM", "NTE", "ST"), "edifact": ("MOA", "FTX", "UNH"), "hl7": ("OBX", "NTE", "MSH")}
@@ -135,6 +136,52 @@ def test_a_decimal_that_stays_text_is_written_or_refused_as_a_parsed_one_is(tmp_
     }
     files = {"in.csv": f'k,n\na,"{amount}"\n'}
     assert outcome(tmp_path, pipeline, files) == outcome(tmp_path, pipeline, files, optimise=False)
+
+
+CONVERSIONS = [
+    "emit a = e02.to_decimal()",
+    "emit a = e02.to_decimal() * 2\nemit b = e01.split(':')[1].to_decimal()",
+    "let parts = e01.split(':')\nlet text = parts[1]\nemit a = text.to_decimal()\nfilter a > 1",
+    "emit a = e02.to_decimal()\nemit b = e03.to_int()\nemit c = a.to_string().to_decimal()",
+    "filter e03 == '1'\nemit a = e02.to_decimal()",
+]
+
+
+@pytest.mark.parametrize("cxl", CONVERSIONS)
+@pytest.mark.parametrize(
+    "amount", ["-12.50", "0", "-0.01", "-0.0", "", "01", "1.", "x", "1e3", "1_0", "0." + "0" * 17 + "1"]
+)
+def test_decimals_converted_by_column_are_those_of_the_loop(tmp_path, cxl, amount):
+    transform = {"transform": "changed", "input": "in", "cxl": 'filter seg_id == "SV1"\n' + cxl.replace("'", '"')}
+    output = {"type": "output", "name": "out", "input": "changed", "config": {"type": "csv", "path": "out.csv"}}
+    source = {"name": "in", "type": "x12", "path": "in.x12", "options": {"max_elements": 3}}
+    pipeline = {"error_handling": DEAD_LETTERS, "sources": [source], "nodes": [transform, output]}
+    files = {"in.x12": x12(1, ["SV1*A:2.0*3.10*1", f"SV1*A:{amount}*{amount}*2", "SV1*A", "SV1*A:7*7*x"])}
+    expected = outcome(tmp_path / "plain", pipeline, files, optimise=False)
+    assert not isinstance(expected, str)
+    assert outcome(tmp_path / "optimised", pipeline, files) == expected
+
+
+@pytest.mark.parametrize(
+    "strings", [["1", ""], ["1\n2"], ["1\n"], ["\u0663"], ["9" * 39], ["-INF", None], ["nan"], [" 1"]]
+)
+@pytest.mark.parametrize("as_text", [False, True])
+def test_an_unusual_column_of_decimals_is_left_to_the_loop(strings, as_text):
+    assert to_decimals(strings, as_text) is None
+
+
+@pytest.mark.parametrize("other", ["", 'filter seg_id == "LX"', 'filter seg_id == "SV1"\nemit seg_id = e01'])
+@pytest.mark.parametrize("second", ["a", "b"])
+def test_a_tag_filter_below_a_merge_stays_unless_every_input_passes_it(tmp_path, other, second):
+    sources = [{"name": name, "type": "x12", "path": "in.x12"} for name in sorted({"a", second})]
+    nodes = [
+        {"transform": "other", "input": second, "cxl": other or "emit e01 = e01"},
+        {"type": "merge", "name": "both", "inputs": ["a", "other"]},
+        {"transform": "kept", "input": "both", "cxl": 'filter seg_id == "SV1"'},
+        {"type": "output", "name": "out", "input": "kept", "config": {"type": "csv", "path": "out.csv"}},
+    ]
+    pipeline, files = {"sources": sources, "nodes": nodes}, {"in.x12": x12(1, ["LX*1", "SV1*A", "SV1*SV1"])}
+    assert outcome(tmp_path, pipeline, files)[3] == outcome(tmp_path, pipeline, files, optimise=False)[3]
 
 
 @pytest.mark.parametrize("seed", range(20))
