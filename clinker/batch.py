@@ -110,6 +110,20 @@ class Batch(Struct, gc=False):
         columns = list(map(Taker(kept).take, self.columns)) if kept else []
         return Batch(self.envelopes[first:stop], self.marks[first:stop], ends, columns)
 
+    def by_document(self) -> "Batch":
+        """For an operator that ignores groups and sets: the neighbouring ones of a document become one bare span."""
+        batch, last = Batch([], [], [], self.columns), None
+        for envelope, mark, end in zip(self.envelopes, self.marks, self.ends, strict=True):
+            location = envelope.location if envelope.kind > DOCUMENT else None
+            if location and location is last:
+                batch.ends[-1] = end
+            else:
+                batch.envelopes.append(envelope)
+                batch.marks.append(0 if location else mark)
+                batch.ends.append(end)
+            last = location
+        return batch
+
     def play(self, operator: RowOperator, rows: list[Row] | None = None) -> None:
         """Give an operator the batch a span at a time. `rows` can stand in for the batch's own. Raises `SpanError`."""
         own = self.rows() if rows is None else rows

@@ -35,6 +35,10 @@ class Folding:
         pairs = zip(self.accumulators, self.slots, strict=True)
         return [each.fold(rows if slot is None else [row[slot] for row in rows]) for each, slot in pairs]
 
+    def fold_columns(self, columns: list[Column], size: int) -> list[Any]:
+        pairs = zip(self.accumulators, self.slots, strict=True)
+        return [each.fold(range(size) if slot is None else columns[slot]) for each, slot in pairs]
+
     def merge(self, states: Sequence[Sequence[Any]]) -> Sequence[Any]:
         if len(states) == 1:
             return states[0]

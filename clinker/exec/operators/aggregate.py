@@ -38,6 +38,7 @@ class Aggregator:
         # The output document for the current scope (a document, a file or the run), while that is open.
         self.unit: Envelope | None = None
         self.has_rows = False
+        self.ignores_sets = spec.scope != "level" and task.plan.optimise
         if spec.scope == "file":
             task.after_file += downstream.flush, self._end
 
@@ -61,7 +62,7 @@ class Aggregator:
         if self.spec.scope == "file" and envelope.grounded:
             self._begin(envelope)  # Below `concat`, the file changes inside the one document.
         self.has_rows = True
-        self.groups.add(states_of(self.spec, self.groups.folding, columns, [envelope.location] * size))
+        self.groups.add(states_of(self.spec, self.groups.folding, columns, constant(envelope.location, size)))
         # Partial groups can be sent on at any time, which is cheaper than spilling them.
         if self.spec.gives_states and self.unit and self.groups.held * 4 > self.task.arbitrator.budget:
             self._flush(self.unit)

@@ -86,10 +86,11 @@ class ByEnvelope:
         self.play: Callable[[Batch, Any], None] = (
             Batch.play_columns if hasattr(operator, "push_columns") else Batch.play
         )
+        self.ignores_sets: bool = getattr(operator, "ignores_sets", False)
 
     def push(self, batch: Batch) -> None:
         try:
-            self.play(batch, self.operator)
+            self.play(batch.by_document() if self.ignores_sets else batch, self.operator)
         except SpanError:
             # A row that is already in `out` may fail downstream, and that earlier failure is the one to report.
             self.out.flush()

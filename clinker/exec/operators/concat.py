@@ -14,7 +14,7 @@ from typing import Any
 
 from msgspec import structs
 
-from clinker.batch import Batch, BatchOperator
+from clinker.batch import OPENS, Batch, BatchOperator
 from clinker.diagnostics import DataError, shown
 from clinker.documents import (
     DOCUMENT,
@@ -47,23 +47,22 @@ _NO_DIALECT = Dialect()
 class HeaderCollector:
     """Sends the envelope of each document that has records, skipping repeats; and at the end, the footer's state."""
 
-    def __init__(self, task: TaskContext, spec: CollectHeaders, _: RowOperator) -> None:
+    def __init__(self, task: TaskContext, spec: CollectHeaders, _: BatchOperator) -> None:
         self.spec = spec
         self.sender = BatchSender(task, spec.channel)
         self.footer = Footer(spec.synthesis)
         self.unsent: Envelope | None = None
         self.sent: set[str] = set()
 
-    def open(self, envelope: Envelope) -> None:
-        if envelope.kind == DOCUMENT:
-            self.unsent = envelope
-
-    def push(self, envelope: Envelope, rows: list[Row]) -> None:
-        if self.spec.synthesis.footer:
-            self.footer.add(rows)
-        if self.unsent:
-            self._send(self.unsent)
-            self.unsent = None
+    def push(self, batch: Batch) -> None:
+        if batch.size:
+            self.footer.merge(self.footer.folding.fold_columns(batch.columns, batch.size))
+        for envelope, mark, start, end in zip(batch.envelopes, batch.marks, [0, *batch.ends], batch.ends, strict=False):
+            if mark & OPENS and envelope.kind == DOCUMENT:
+                self.unsent = envelope
+            if self.unsent and end > start:
+                self._send(self.unsent)
+                self.unsent = None
 
     def _send(self, document: Envelope) -> None:
         # The envelopes around a document, such as a batch, are dropped. Only their declared sections are kept.
@@ -77,9 +76,6 @@ class HeaderCollector:
                 self.sent.clear()
             self.sent.add(key)
             self.sender.push(Batch.of_rows(structs.replace(document, sections=sections, parent=None), []))
-
-    def close(self, envelope: Envelope) -> None:
-        pass
 
     def finish(self) -> None:
         self.sender.push(Batch.of_rows(Envelope(DOCUMENT, NOWHERE), [self.footer.states()]))

@@ -36,6 +36,7 @@ BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperato
     model.AskKeys: _lazy("prefetch", "KeyAsker"),
     model.AnswerKeys: _lazy("prefetch", "KeyAnswerer"),
     model.KeepFirsts: _lazy("spread_groups", "FirstKeeper"),
+    model.CollectHeaders: _lazy("concat", "HeaderCollector"),
     model.MergeHeaders: _lazy("concat", "HeaderJoiner"),
     model.Encode: _lazy("encode", "encoder_for"),
     model.WriteDeadLetters: _lazy("dead_letters", "DeadLetterWriter"),
@@ -49,7 +50,6 @@ ROW_OPERATORS: dict[
     model.DocumentJoin: _lazy("document_join", "DocumentJoiner"),
     model.ReplaceSection: _lazy("header_port", "SectionReplacer"),
     model.Synthesize: _lazy("synthesize", "Synthesizer"),
-    model.CollectHeaders: _lazy("concat", "HeaderCollector"),
     model.ReplaceEnvelope: _lazy("concat", "Concatenator"),
     model.Sort: _lazy("sort", "SortOperator"),
 }
