@@ -44,7 +44,7 @@ def weight(file: InputFile) -> int:
 
 def shard_bytes(total_weight: int, workers: int, on_cluster: bool = False) -> int:
     scale = _CLUSTER_SCALE if on_cluster else 1
-    even = total_weight // (workers * _SHARDS_PER_WORKER)
+    even = total_weight // (workers * _SHARDS_PER_WORKER) if workers > 1 else total_weight
     return forced_shard_bytes() or min(max(even, _SMALLEST * scale), _LARGEST * scale)
 
 

@@ -3,7 +3,8 @@
 import re
 from typing import BinaryIO
 
-CHUNK_BYTES = 1 << 20
+# Small enough that a chunk is still in the processor's cache when it is worked on.
+CHUNK_BYTES = 1 << 18
 # The longest match that `search` is sure to find across two chunks.
 _OVERLAP = 1024
 # Bytes kept before the offset asked for. They let a pattern look behind, and a short step back need no seek, which is
@@ -29,7 +30,7 @@ class ByteStream:
             self.data, self.base, self.at_end, index = b"", offset, False, 0
         if len(self.data) - index < size and not self.at_end:
             kept = min(index, _HISTORY)
-            pieces = [self.data[index - kept :]]
+            pieces = [self.data[index - kept :]] if self.data else []  # A lone piece is joined without a copy.
             missing = size - len(self.data) + index
             while missing > 0 and (piece := self.file.read(max(missing, self.chunk_bytes))):
                 pieces.append(piece)

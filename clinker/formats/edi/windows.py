@@ -7,8 +7,9 @@ from clinker.formats.edi.errors import MalformedError, over_limit, undecodable
 from clinker.formats.edi.tokenizer import Tokenizer
 from clinker.formats.searching import ByteStream
 
-WINDOW_BYTES = 256 * 1024
-# When every segment is split into elements, a smaller window keeps the rows in the processor's cache.
+# A window is copied several times on its way to rows, and all the copies should fit the processor's cache.
+WINDOW_BYTES = 64 * 1024
+# For when every segment is split into elements.
 DENSE_WINDOW_BYTES = 48 * 1024
 # Each delimiter in a segment can cost a hundred bytes of memory, so their number is limited too.
 _FEWEST_DELIMITERS_ALLOWED = 500_000

@@ -18,11 +18,10 @@ _DELIMITERS = Delimiters(CELL_SEPARATOR, "\x01")
 class EntryStore(ColumnMaker):
     """The lists that the generated code adds to. They keep their identity, since that code holds them."""
 
-    # Entries are compact, and there are many columns to make for each batch.
-    batch_rows = 6000
-
     def __init__(self, layout: EntryLayout, receiver: Receiver) -> None:
         self.layout, self.receiver = layout, receiver
+        # Few rows stay in the processor's cache, but each table has many columns to make for every batch.
+        self.batch_rows = min(1000 + 500 * len(layout.fields), 6000)
         self.entries: list[list[Any]] = [[] for _ in layout.owners]
         self.rows: list[list[int]] = [[] for _ in layout.fields]
         self._by_owner = dict(zip(layout.owners, self.entries, strict=True))
