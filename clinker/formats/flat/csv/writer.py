@@ -176,7 +176,8 @@ class _CsvEncoder(RecordEncoder, ColumnFormatter):
         return list(map(self.writer.quoted, texts)) if _holds_any(together, f'{self.delimiter}"\r\n') else texts
 
     def cells(self, first: int, columns: list[Any], rows: TextRows) -> list[Piece]:
-        start, is_worth_joining = columns[0].slot, len(columns) >= min(_FEW_CELLS, rows.width)
+        start = columns[0].slot
+        is_worth_joining = len(columns) >= _FEW_CELLS or (not start and len(columns) >= rows.width)
         joined = self._joined_cells(start, start + len(columns), rows) if is_worth_joining else None
         return [self.delimiter * bool(first), *joined] if joined else self.values(first, columns)
 
