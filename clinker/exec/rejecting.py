@@ -114,20 +114,18 @@ class RejectingInput(TaskInput):
             if earlier is None or failure.order(ranks) < earlier.failure.order(ranks):
                 self.found[unit] = Rejected(failure)
 
-    def _refuse(self, split: InputSplit, invalid: list[Invalid]) -> None:
+    def _refuse(self, invalid: Invalid) -> None:
         """A message is skipped at once. A larger unit may be shared with other tasks, and goes the usual way."""
-        for location, number, before, error in invalid:
-            failure, unit = Failure.of_file(location, error), self._unit(location)
-            if self.by_set and number:
-                failure, unit = (
-                    structs.replace(failure, position=before + 1, is_in_set=True),
-                    unit._replace(set_number=number),
-                )
-            if unit.set_number or (self.by_document and not self.source.reader.has_sets):
-                self.rejected.setdefault(unit, Rejected(failure))
-                self._spoiled_files.add(split.number)
-            else:
-                self._reject_unit(failure, unit)
+        location, number, before, error = invalid
+        failure, unit = Failure.of_file(location, error), self._unit(location)
+        if self.by_set and number:
+            failure = structs.replace(failure, position=before + 1, is_in_set=True)
+            unit = unit._replace(set_number=number)
+        if unit.set_number or (self.by_document and not self.source.reader.has_sets):
+            self.rejected.setdefault(unit, Rejected(failure))
+            self._spoiled_files.add(location.file_number)
+        else:
+            self._reject_unit(failure, unit)
 
     def _read(self, split: InputSplit, source: Input) -> Bookmark | None:
         whole = Unit(split.number)

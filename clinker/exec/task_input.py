@@ -24,7 +24,7 @@ from clinker.exec.tasks import InputSplit, SplitContent
 from clinker.formats.bookmarks import Bookmark, LoopContext
 from clinker.formats.identity import Messages
 from clinker.formats.reading import BODY, POSITIONS, ROWS, Input, Receiver
-from clinker.formats.validating import Invalid
+from clinker.formats.validating import Invalid, Listener
 from clinker.plan.physical import Read, Site, Validate
 from clinker.storage.hashing import file_hash, hash_of
 from clinker.storage.opening import open_input
@@ -127,22 +127,22 @@ class TaskInput(Receiver):
             task, next((spec.channel for spec in task.stage.specs if isinstance(spec, Validate)), None)
         )
         own, warn = (self._unmetered(split, source), lambda *_: None) if is_loaded else (source, self.warn)
-        checked = self.source.validator.check(own, sender.add, warn)
+        self._invalid = None
+        checked = self.source.validator.check(own, Listener(sender.add, warn, self._refuse if is_loaded else None))
         sender.flush()
         if not is_loaded:
             if self.source.identifier:
                 self._report(split, Messages())
             self.documents, self.records = self.documents + checked.documents, self.records + checked.records
             return checked.end
-        self._refuse(split, checked.invalid)
         end = self._read(split, source)
         # A fault may carry only one of the two past a cut. The findings would then leave a gap.
         task.outcome.spoils_others |= split.divides and (end and end.offset) != (checked.end and checked.end.offset)
         return end
 
-    def _refuse(self, split: InputSplit, invalid: list[Invalid]) -> None:
+    def _refuse(self, invalid: Invalid) -> None:
         """The first stops the run, but only once reading has come to it, since an earlier row may fail too."""
-        self._invalid = invalid[0] if invalid else None
+        self._invalid = self._invalid or invalid
 
     def _stop_if_invalid(self, envelope: Envelope, records: int) -> None:
         assert self._invalid

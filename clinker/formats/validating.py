@@ -109,8 +109,16 @@ class Checked(Struct):
     end: Bookmark | None = None
     documents: int = 0
     records: int = 0
-    # Without those that are too damaged to read, which the source's own reader reports.
-    invalid: list[Invalid] = []
+
+
+class Listener(NamedTuple):
+    """Where a check sends what it finds, as it finds it."""
+
+    emit: Callable[[Finding], None]
+    # Takes what a reader would warn of.
+    warn: Callable[[str, str, str], None]
+    # Not told of those that are too damaged to read, which the source's own reader reports.
+    refuse: Callable[[Invalid], None] | None
 
 
 class Acknowledgement(NamedTuple):
@@ -130,8 +138,8 @@ class Validator(ABC):
     """It is made when the pipeline compiles, and is pickled to the workers."""
 
     @abstractmethod
-    def check(self, source: Input, emit: Callable[[Finding], None], warn: Callable[[str, str, str], None]) -> Checked:
-        """Read as far as `Reader.read` would. `warn` takes what a reader would warn of."""
+    def check(self, source: Input, listener: Listener) -> Checked:
+        """Read as far as `Reader.read` would."""
 
     @abstractmethod
     def completed(self, findings: Iterable[Finding], *, are_loaded: bool) -> Iterator[Finding]:

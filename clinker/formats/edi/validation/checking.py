@@ -1,7 +1,7 @@
 """Checking one input split: the receivers to which a validator's own reader pushes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ from clinker.formats.edi.validation.walking import GuideWalk
 from clinker.formats.edi.validation.watching import Spot
 from clinker.formats.edi.x12.syntax import BINARY_TAGS
 from clinker.formats.reading import BODY, Input, Reader, Rehearsal
-from clinker.formats.validating import NO_GUIDE, Checked, Closed, Finding, Invalid, Opened, Violation
+from clinker.formats.validating import NO_GUIDE, Checked, Closed, Invalid, Listener, Opened, Violation
 
 _CONTROL_ID, _GROUP_VERSION = 10, 8
 _LONGEST_VALUE = 200
@@ -31,11 +31,10 @@ _ISA_START = re.compile(r"(?s)ISA([^\w ])(?:(?:(?!\1).){0,99}+\1){12}[^\W_]*")
 class FaultFinder(Rehearsal):
     """Finds only what the format's reader does, and is all that SWIFT has."""
 
-    def __init__(
-        self, reader: Reader, source: Input, emit: Callable[[Finding], None], warn: Callable[[str, str, str], None]
-    ) -> None:
+    def __init__(self, reader: Reader, source: Input, listener: Listener) -> None:
         super().__init__()
-        self.reader, self.source, self.emit, self.pass_on = reader, source, emit, warn
+        self.reader, self.source = reader, source
+        self.emit, self.pass_on, self.refuse = listener
         self.format, self.checked = str(reader.settings.type), Checked()
 
     def run(self) -> Checked:
@@ -88,15 +87,8 @@ class _Open(Struct):
 
 
 class SegmentChecker(FaultFinder):
-    def __init__(
-        self,
-        reader: Reader,
-        source: Input,
-        emit: Callable[[Finding], None],
-        warn: Callable[[str, str, str], None],
-        inspectors: Inspectors,
-    ) -> None:
-        super().__init__(reader, source, emit, warn)
+    def __init__(self, reader: Reader, source: Input, listener: Listener, inspectors: Inspectors) -> None:
+        super().__init__(reader, source, listener)
         self.inspectors, self.standard, self.tables = inspectors, STANDARDS[self.format], {BODY: self._push}
         self.inspector: Inspector
         self._open: list[_Open] = []
@@ -257,12 +249,13 @@ class SegmentChecker(FaultFinder):
         return violation
 
     def _note(self, violation: Violation) -> None:
-        """Keep the first error of each set or document, which is what rejects it."""
+        """The first error of each set or document is what rejects it."""
         own = self._open[-1]
-        if violation.is_error and not own.is_invalid:
-            own.is_invalid, envelope = True, own.envelope
+        is_first, envelope = violation.is_error and not own.is_invalid, own.envelope
+        own.is_invalid |= is_first
+        if is_first and self.refuse:
             where = f"{own.header[0]} {shown(own.control)}" + f", segment {violation.segment}" * bool(violation.segment)
             error = self.source.error(where, violation.description, "`clinker validate` lists every violation", "E412")
             is_set = envelope.kind == SET
             before = envelope.rows_before if is_set or self.standard.is_hl7 else envelope.location.records
-            self.checked.invalid.append(Invalid(envelope.location, self._sets * is_set, before, error))
+            self.refuse(Invalid(envelope.location, self._sets * is_set, before, error))

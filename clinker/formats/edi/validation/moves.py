@@ -73,6 +73,10 @@ class MoveTable:
         self.nodes = [child for loop in top.loops() for child in loop.children]
         self._slots = {node: slot for slot, node in enumerate(self.nodes)}
         self.loop_of = {child: loop for loop in top.loops() for child in loop.children}
+        self.rules_by_tag: dict[str, list[SegmentRule]] = {}
+        for node in self.nodes:
+            if isinstance(node, SegmentRule):
+                self.rules_by_tag.setdefault(node.match.tag, []).append(node)
         self._places: dict[Node, Place] = {}
         self._patterns = PatternWriter(checker)
         self.start = self._place(top, 0, None)

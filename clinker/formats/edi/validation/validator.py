@@ -26,6 +26,7 @@ from clinker.formats.validating import (
     Closed,
     Finding,
     GuideTree,
+    Listener,
     Opened,
     Validator,
     Violation,
@@ -52,13 +53,13 @@ class EdiValidator(Validator):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_inspectors"}
 
-    def check(self, source: Input, emit: Callable[[Finding], None], warn: Callable[[str, str, str], None]) -> Checked:
+    def check(self, source: Input, listener: Listener) -> Checked:
         if self._inspectors:
-            return SegmentChecker(self.reader, source, emit, warn, self._inspectors).run()
+            return SegmentChecker(self.reader, source, listener, self._inspectors).run()
         if self.level != "syntax":
             description = f"there are no guides for {self.reader.settings.type}, so only its syntax was checked"
-            emit(Violation(source.location(), NO_GUIDE, "", description, is_error=False))
-        return FaultFinder(self.reader, source, emit, warn).run()
+            listener.emit(Violation(source.location(), NO_GUIDE, "", description, is_error=False))
+        return FaultFinder(self.reader, source, listener).run()
 
     def completed(self, findings: Iterable[Finding], *, are_loaded: bool) -> Iterator[Finding]:
         """Adds each control number that two sets share, and keeps only a file's first word of a missing guide."""

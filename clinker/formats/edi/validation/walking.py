@@ -101,7 +101,7 @@ class GuideWalk:
     def _choose(self, choice: TagMoves, segment: Segment, line: str) -> Move | None:
         if moves := self.table.fitting(choice, segment, choice.find_code(line)[1]):
             return next((move for move in moves if self.counts[move.slot] < move.most), moves[0])
-        if any(self._fits(segment, node) for node in self.table.nodes):
+        if any(self._fits(segment, rule) for rule in self.table.rules_by_tag.get(segment[0], ())):
             return None
         # Its code is unknown, so it is probably the one that is due. Then those after it are not out of place too.
         due = (move for move in choice.moves if move.node.usage == "required" and not self.counts[move.slot])
@@ -112,12 +112,11 @@ class GuideWalk:
 
     def _misplaced(self, segment: Segment) -> Flaw:
         tag, after = segment[0], self.place.rule.label
+        if not (rules := self.table.rules_by_tag.get(tag)):
+            return Flaw("unexpected_segment", f"the guide has no {tag} segment")
         passed = (node for level in self.place.outwards() for node in level.loop.children[1 : level.index])
         if node := next((node for node in passed if self._fits(segment, node)), None):
             return Flaw("segment_order", f"{node.label} must come before {after}, and not after it")
-        rules = [node for node in self.table.nodes if isinstance(node, SegmentRule) and node.match.tag == tag]
-        if not rules:
-            return Flaw("unexpected_segment", f"the guide has no {tag} segment")
         if rule := next((rule for rule in rules if self._fits(segment, rule)), None):
             return Flaw("unexpected_segment", f"{rule.label} cannot stand after {after}: its loop has not begun")
         at = rules[0].match.tests[0].position

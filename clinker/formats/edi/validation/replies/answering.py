@@ -22,7 +22,8 @@ from clinker.formats.validating import Acknowledgement, Closed, Finding, Opened
 from clinker.storage.state.counters import Draw, DrawNumbers
 
 _REPLIES: dict[str, type[Reply]] = {"x12": X12Reply, "edifact": Contrl, "hl7": Ack}
-_DOCUMENTS_AT_ONCE = 2000
+# Documents, groups and errors: all are held until their numbers are drawn.
+_HELD_AT_ONCE = 4000
 _SEGMENTS_IN_A_ROW = 50_000
 
 
@@ -31,7 +32,7 @@ def acknowledgements(
 ) -> Iterator[Acknowledgement]:
     ahead = _documents(standard, findings())
     behind = (verdict for verdict in _verdicts(findings()) if verdict.opened.kind == SET)
-    while replies := [(_REPLIES[standard](document), digest) for document, digest in islice(ahead, _DOCUMENTS_AT_ONCE)]:
+    while replies := [(_REPLIES[standard](document), digest) for document, digest in _some(ahead)]:
         draws = [
             Draw(name, reply.partner, blake2b(digest + name.encode(), digest_size=16).hexdigest(), size)
             for reply, digest in replies
@@ -53,6 +54,14 @@ def acknowledgements(
                 while text := "".join(islice(segments, _SEGMENTS_IN_A_ROW)):
                     yield Acknowledgement(*facts, text, reply.encoding)
             deque(messages, 0)
+
+
+def _some(documents: Iterator[tuple[Judged, bytes]]) -> Iterator[tuple[Judged, bytes]]:
+    held = 0
+    for document, digest in documents:
+        yield document, digest
+        if (held := held + 1 + len(document.groups) + len(document.errors)) >= _HELD_AT_ONCE:
+            return
 
 
 def _verdicts(findings: Iterator[Finding]) -> Iterator[Judged]:
