@@ -33,6 +33,7 @@ _MOST_SHOWN_OF_A_FILE, _MOST_SHOWN, _MOST_RULES, _MOST_NOTES = 10, 50, 40, 100
     help="How much to check.",
 )
 @click.option("--guide", "guides", multiple=True, metavar="FILE", help="A guide of your own, or changes to one.")
+@click.option("--encoding", metavar="NAME", help="For files that are not in the encoding that they imply.")
 @click.option("--ack", metavar="DIR", type=click.Path(file_okay=False), help="Write acknowledgements into this folder.")
 @click.option(
     "--state",
@@ -48,6 +49,7 @@ def command(
     files: tuple[str, ...],
     level: str,
     guides: tuple[str, ...],
+    encoding: str | None,
     ack: str | None,
     state: str,
     as_json: bool,
@@ -58,7 +60,8 @@ def command(
 
     FILES are paths, folders or quoted globs. Exits 3 if a file is invalid.
     """
-    request, found = Request(level, list(guides), redact, ack is not None, state), files_of(patterns_for(files), Path())
+    request = Request(level, list(guides), encoding, redact, ack is not None, state)
+    found = files_of(patterns_for(files), Path())
     with coded_errors(redact=redact), surveying(Path(), workers) as (options, echo):
         groups = by_format(found)
         plans = {name: plan_for(name, request, options) for name in groups}
@@ -91,6 +94,7 @@ class _Report:
         if record["rule"] == NO_GUIDE:
             self.notes += [record["description"]] * (len(self.notes) < _MOST_NOTES)
             return
+        record["description"] = record["description"].replace("`options.encoding`", "`--encoding`")
         self.counts[record["severity"]] += 1
         where = record["element"] or (record["tag"] if record["rule"] != "unknown_segment" else None) or ""
         self.rules[record["severity"], record["rule"], where] += 1

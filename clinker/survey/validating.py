@@ -24,6 +24,7 @@ Record = dict[str, Any]
 class Request(NamedTuple):
     level: str
     guides: list[str]
+    encoding: str | None
     redact: bool
     acknowledges: bool
     state: str
@@ -45,7 +46,8 @@ def by_format(files: list[InputFile]) -> dict[str, list[InputFile]]:
 
 
 def plan_for(format_name: str, request: Request, options: RunOptions) -> Plan:
-    source = {"type": format_name, "path": "-", "validate": request.level, "guides": request.guides}
+    source: Record = {"type": format_name, "path": "-", "validate": request.level, "guides": request.guides}
+    source |= {"options": {"encoding": request.encoding}} if request.encoding else {}
     nodes = [{"type": "source", "name": _SOURCE, "config": source}] + [
         {"type": "output", "name": port, "input": f"{_SOURCE}.{port}", "config": {"type": "csv", "path": "-"}}
         for port in (VIOLATIONS, ACKNOWLEDGEMENTS)[: 1 + request.acknowledges]

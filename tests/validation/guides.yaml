@@ -12,6 +12,7 @@ ST[850]:
     PO102: required decimal 1-4
     PO105: unused
     rules: [if PO106 then PO107, exclusive PO108 PO110]
+    PID[X] unused:
     PID:
   CTT:
   AMT:
@@ -47,3 +48,7 @@ ST[837][guide=X222] changes:
     2310B unused:
   2010BA:
     NM109: 2-10
+  2010AA:
+    REF[EI]:
+      REF02: 9
+    REF[0B] unused:

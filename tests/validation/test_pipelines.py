@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import duckdb
 import pytest
@@ -13,6 +14,7 @@ from support import csv_rows, leftovers, run_command, run_here, write_files
 from validation.messages import CLAIM, GUIDES, INVOIC, ORDER, RESULT, findings, pipeline, x12
 
 import clinker
+from clinker.storage.state.counters import Counters
 
 BAD = CLAIM.replace("CLM*A1*30.50", "CLM*SECRET*3O.50")
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/acknowledge"
@@ -185,6 +187,20 @@ def test_many_violations_are_summed_up_by_rule(tmp_path):
     assert len(lines) < 40
     assert ["error", "unexpected_segment", "ZZZ", "5,000"] in map(str.split, lines)
     assert (tmp_path / "in.999").read_text().count("IK3") == 1000
+
+
+def test_the_command_takes_an_encoding(tmp_path):
+    write_files(tmp_path, {"in": RESULT.replace("DOE", "MÜLLER").encode("latin-1")})
+    assert b"`--encoding`" in run_command(tmp_path, "validate", "in", "-w", "1").stdout
+    assert run_command(tmp_path, "validate", "in", "-w", "1", "--encoding", "latin-1").returncode == 0
+
+
+def test_errors_are_not_held_for_every_invalid_message(tmp_path, monkeypatch):
+    monkeypatch.setattr("clinker.formats.edi.validation.checking.Invalid", None)
+    monkeypatch.setattr("clinker.formats.edi.validation.replies.answering._HELD_AT_ONCE", 4)
+    with mock.patch.object(Counters, "draw", autospec=True, side_effect=Counters.draw) as draw:
+        replies = findings(tmp_path, "hl7", (RESULT + "ZZZ|1\r" * 3) * 3, guides=GUIDES)[1]
+    assert ([each["control"] for each in replies], draw.call_count) == ([1, 2, 3], 3)
 
 
 def test_a_hipaa_guide_that_is_not_installed_is_an_error(tmp_path, monkeypatch):

@@ -76,6 +76,15 @@ def test_a_contrl_is_in_the_syntax_of_its_input(syntax, release, day, tmp_path):
     ]  # fmt: skip
 
 
+def test_a_contrl_keeps_a_name_whole_and_places_a_missing_segment_after_the_one_before(tmp_path):
+    assert "+BUYER:14+Seller:14+" in reply_to(tmp_path, "edifact", INVOIC.replace("C:3+SELLER", "A:3+Seller"), "'")[1]
+    assert "UCS+2+13" in reply_to(tmp_path, "edifact", INVOIC.replace("DTM+137:20310304:102'", ""), "'", guides=GUIDES)
+
+
+def test_an_empty_batch_is_valid_and_has_no_reply(tmp_path):
+    assert findings(tmp_path, "hl7", "BHS|^~\\&|LAB\rBTS|0\r") == ([], [])
+
+
 def test_an_ack_echoes_its_message_and_places_each_error(tmp_path):
     text = RESULT.replace("2.5.1", "2.5.1||||||UNICODE UTF-8|||LRI^X").replace("b||||||F", "b")
     msh, msa, err = reply_to(tmp_path, "hl7", text, "\r", guides=GUIDES)
@@ -140,6 +149,11 @@ def test_numbers_go_on_for_each_partner_and_the_same_file_gets_the_same_reply(tm
         ("CLINIC", 1),
     ]
     assert replies[0] == replies[3]
+
+
+def test_a_reply_that_names_another_claim_has_another_number(tmp_path):
+    texts = [x12(CLAIM.replace("A1*30.50", f"{claim}*X")) for claim in ("A1", "A2")]
+    assert [findings(tmp_path, "x12", text)[1][0]["control"] for text in texts] == [1, 2]
 
 
 def test_a_counter_starts_and_wraps_where_it_is_told():

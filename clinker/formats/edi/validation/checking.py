@@ -1,7 +1,7 @@
 """Checking one input split: the receivers to which a validator's own reader pushes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from clinker.formats.edi.loops.standards import STANDARDS
 from clinker.formats.edi.loops.syntax import Segment
 from clinker.formats.edi.syntax import element_at
 from clinker.formats.edi.validation.elements import Flaw
+from clinker.formats.edi.validation.headers import group_flaws
 from clinker.formats.edi.validation.inspecting import Inspector, Inspectors
 from clinker.formats.edi.validation.rules import code_of, envelope_code
 from clinker.formats.edi.validation.walking import GuideWalk
@@ -26,6 +27,8 @@ _CONTROL_ID, _GROUP_VERSION = 10, 8
 _LONGEST_VALUE = 200
 # As much of an ISA as says who sent it, and its control number.
 _ISA_START = re.compile(r"(?s)ISA([^\w ])(?:(?:(?!\1).){0,99}+\1){12}[^\W_]*")
+
+_BATCH_START = re.compile("[FB]HS").search
 
 
 class FaultFinder(Rehearsal):
@@ -43,9 +46,18 @@ class FaultFinder(Rehearsal):
             self.checked.end = self.reader.read(source, self)
         except DataError as error:
             self.fault(error, source.location())
-        if not (self.checked.documents or self.checked.end or source.start):
+        # An HL7 batch may be empty.
+        if not (self.checked.documents or self.checked.end or source.start or _BATCH_START(self._text_at(0))):
             self.emit(Violation(source.location(), "empty", "", "the file holds no document"))
         return self.checked
+
+    def _text_at(self, offset: int) -> str:
+        try:
+            with self.reader.open(self.source) as file:
+                file.seek(offset)
+                return file.read(512).decode("latin-1")
+        except DataError:
+            return ""
 
     def close(self, envelope: Envelope) -> None:
         if envelope.kind == DOCUMENT and not envelope.location.is_unfinished:
@@ -110,8 +122,11 @@ class SegmentChecker(FaultFinder):
             return
         self._sets += envelope.kind == SET
         self.emit(Opened(envelope.location, envelope.kind, header, envelope.dialect))
-        for flaw in self.inspector.header_flaws(header):
+        for flaw in (*self.inspector.header_flaws(header), *self._group_flaws(envelope, header)):
             self._report_envelope(header[0], flaw)
+
+    def _group_flaws(self, envelope: Envelope, header: Segment) -> Iterable[Flaw]:
+        return group_flaws(self._open[-2].header, header) if envelope.kind == SET and self.standard.has_guides else ()
 
     def _control_of(self, envelope: Envelope, header: Segment) -> str:
         if isinstance(self.reader, InterchangeSyntax):
@@ -154,11 +169,15 @@ class SegmentChecker(FaultFinder):
             own.claimed = given
             description = f"{tag} gives the count {shown(given)}, but the number of {noun} that it closes is {count}"
             self._report_envelope(tag, Flaw("count", description, (1,), given))
-        if not same_control(control, self.inspector.syntax.decode(own.control)):
+        # Only a group's control number is a number of any width. The others are texts, or have a fixed one.
+        expected = self.inspector.syntax.decode(own.control)
+        if not (same_control(control, expected) if tag == "GE" else control.strip() == expected.strip()):
             description = (
                 f"{tag} gives the control number {shown(control)}, but {own.header[0]} has {shown(own.control)}"
             )
             self._report_envelope(tag, Flaw("control_number", description, (2,), control))
+        if any(elements[3:]):
+            self._report_envelope(tag, Flaw("too_many_elements", f"{tag} may have only 2 elements"))
 
     def _trailer_tag(self, own: _Open) -> str:
         return (
@@ -205,12 +224,7 @@ class SegmentChecker(FaultFinder):
 
     def _ruined_header(self, location: Location) -> Segment:
         """An ISA that the reader refused may still say whom to tell."""
-        try:
-            with self.reader.open(self.source) as file:
-                file.seek(location.offset)
-                found = _ISA_START.match(re.sub("[\r\n]", "", file.read(512).decode("latin-1")))
-        except DataError:
-            return []
+        found = _ISA_START.match(re.sub("[\r\n]", "", self._text_at(location.offset)))
         return found[0].split(found[1]) if found and self.format == "x12" else []
 
     def _report_envelope(self, tag: str, flaw: Flaw) -> None:

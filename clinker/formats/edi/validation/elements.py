@@ -105,8 +105,10 @@ class ElementChecker:
 
     def fault(self, rule: ElementRule, value: str, before: str, owner: SegmentRule) -> tuple[str, str] | None:
         """The first rule that a value breaks, and what to say of it."""
-        form, size = PERIODS.get(before) if rule.type == "period" else FORMS.get(rule.type), length_of(value, rule.type)
-        if size > rule.most:
+        form = PERIODS.get(before) if rule.type == "period" else FORMS.get(rule.type)
+        if self.standard.is_hl7 and (form or rule.codes):  # There, blanks at the end mean nothing.
+            value = value.rstrip(" ")
+        if (size := length_of(value, rule.type)) > rule.most:
             return "too_long", f"has {size} characters, and may have {rule.most}: {shown(value)}"
         if form and not has_form(value, form, self.standard.name):
             return form.rule, f"must be {form.noun}, and is {shown(value)}"

@@ -1,11 +1,15 @@
 """The rules for the headers of envelopes, which hold at every level. They are written as a user's guide is."""
 
+from collections.abc import Iterator
 from functools import cache
 
-from clinker.diagnostics import Report
+from clinker.diagnostics import Report, shown
 from clinker.formats.edi.loops.model import Match
 from clinker.formats.edi.loops.standards import STANDARDS
+from clinker.formats.edi.syntax import element_at
+from clinker.formats.edi.validation.elements import Flaw
 from clinker.formats.edi.validation.guides.grammar import GuideParser
+from clinker.formats.edi.validation.guides.hipaa import is_hipaa
 from clinker.formats.edi.validation.guides.model import SegmentRule
 
 _HEADERS = {
@@ -54,6 +58,21 @@ _HEADERS = {
     "MSH": {"-7": "date_time", "-9": "required", "-10": "required", "-11": "required", "-12": "required"},
 }
 _DELIMITERS = {"ISA": (11, 16), "MSH": (1, 2)}
+# GS01 by ST01. These groups hold no other sets.
+_HIPAA_GROUPS = {
+    "270": "HS", "271": "HB", "276": "HR", "277": "HN", "278": "HI", "820": "RA",
+    "834": "BE", "835": "HP", "837": "HC", "997": "FA", "999": "FA",
+}  # fmt: skip
+
+
+def group_flaws(gs: list[str], st: list[str]) -> Iterator[Flaw]:
+    """Without this, a mistyped ST01 would only lack a guide, and be accepted."""
+    group, kind = element_at(gs, 1), element_at(st, 1)
+    is_known = kind in _HIPAA_GROUPS or group in _HIPAA_GROUPS.values()
+    if _HIPAA_GROUPS.get(kind) != group and is_known and is_hipaa(element_at(gs, 8)):
+        yield Flaw(
+            "code", f"a set of type {shown(kind)} cannot stand in a group whose GS01 is {shown(group)}", (1,), kind
+        )
 
 
 def without_delimiters(header: list[str]) -> list[str]:

@@ -64,6 +64,10 @@ class TagMoves(Struct, eq=False):
     by_code: dict[str, Move]
 
 
+def _never(line: str) -> bool:
+    return False
+
+
 class MoveTable:
     """For one guide, in one dialect. Without a guide, any segment may stand anywhere."""
 
@@ -84,7 +88,7 @@ class MoveTable:
     def _place(self, loop: LoopRule, index: int, outer: Place | None) -> Place:
         if (node := loop.children[index]) not in self._places:
             self._places[node] = place = Place(loop, index, outer)
-            place.is_sound = partial(self._count_use, place)
+            place.is_sound = _never if place.rule.is_narrowed else partial(self._count_use, place)
         return self._places[node]
 
     def _count_use(self, place: Place, line: str) -> bool:
@@ -138,6 +142,14 @@ class MoveTable:
             for node in others
             if node.usage == "required" and now.rank <= node.rank < before and node is not now
         )
+
+    def widest(self, move: Move) -> Move:
+        """The move to the rule that a narrowed one was split off."""
+        place = move.to
+        index = next(
+            at for at, node in enumerate(place.loop.children) if at > place.index and not node.first.is_narrowed
+        )
+        return self._move(place, index, ())
 
     def still_required(self, place: Place) -> list[int]:
         return [slot for level in place.outwards() for slot in self._required(level, UNLIMITED)]

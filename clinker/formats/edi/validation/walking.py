@@ -92,15 +92,21 @@ class GuideWalk:
             self.counts[move.inner] = move.counts
         if tag in self._watched:
             self._note_subject(segment)
-        if self.counts[move.slot] > move.most:
-            self.report(self.spot(tag), _too_many(move))
+        counted = [move]
+        if move.to.rule.is_narrowed:
+            counted.append(wide := self.table.widest(move))
+            self.counts[wide.slot] += 1
+        if over := next((each for each in counted if self.counts[each.slot] > each.most), None):
+            self.report(self.spot(tag), _too_many(over))
         if move.most:
             self._check(segment, move.to.rule)
         return self._watch(segment) if tag in self._watched else None
 
     def _choose(self, choice: TagMoves, segment: Segment, line: str) -> Move | None:
         if moves := self.table.fitting(choice, segment, choice.find_code(line)[1]):
-            return next((move for move in moves if self.counts[move.slot] < move.most), moves[0])
+            # A wider rule is no way round a ban, nor round what changes say of some of its codes.
+            free = (each for each in moves if not 0 < each.most <= self.counts[each.slot] or each.to.rule.is_narrowed)
+            return next(free, moves[0])
         if any(self._fits(segment, rule) for rule in self.table.rules_by_tag.get(segment[0], ())):
             return None
         # Its code is unknown, so it is probably the one that is due. Then those after it are not out of place too.

@@ -7,7 +7,7 @@ from clinker.diagnostics import did_you_mean
 from clinker.formats.edi.loops.model import Match
 from clinker.formats.edi.loops.notation import GrammarError
 from clinker.formats.edi.validation.guides.grammar import GuideParser, Key
-from clinker.formats.edi.validation.guides.model import LoopRule, Node, SegmentRule, Usage
+from clinker.formats.edi.validation.guides.model import LoopRule, Node, SegmentRule
 
 
 def changed(top: LoopRule, tree: Any, parser: GuideParser) -> LoopRule:
@@ -48,20 +48,16 @@ def _segments(loop: LoopRule, key: Key, parser: GuideParser) -> list[Node]:
         match = parser.match(key.text)
         if not match.tests or _is_within(rule.match, match):
             found.append(rule)
-        elif _is_within(match, rule.match) and rule is not loop.first:
+        elif _is_within(match, rule.match) and rule is not loop.first and not found:
             found.append(narrower := copy(rule))
-            narrower.match, narrower.usage, rule.usage = match, "optional", _once_split(rule)
+            narrower.match, narrower.is_narrowed = match, True
+            narrower.usage = "unused" if rule.usage == "unused" else "optional"
             loop.children.insert(loop.children.index(rule), narrower)
     if not found:
         names = [*(each.id for each in loop.loops() if each is not loop), *(rule.match.tag for rule in own)]
         place = f"loop {loop.id}" if loop.id else "the top of the guide"
         raise GrammarError(f"{place} has no `{key.text}`", did_you_mean(key.text, names))
     return found
-
-
-def _once_split(rule: SegmentRule) -> Usage:
-    """A segment that was required may now be counted under its narrower rule."""
-    return "optional" if rule.usage == "required" else rule.usage
 
 
 def _is_within(narrow: Match, wide: Match) -> bool:

@@ -63,6 +63,8 @@ class SegmentRule(Struct, eq=False):
     relations: tuple[Relation, ...] = ()
     # Whether `elements` lists all that there are, and all their parts.
     is_complete: bool = False
+    # Whether changes split it off the next rule that is not so, whose usage and limit still cover both.
+    is_narrowed: bool = False
 
     @property
     def first(self) -> "SegmentRule":

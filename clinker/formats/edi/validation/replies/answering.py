@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from hashlib import blake2b
 from itertools import islice
+from operator import attrgetter
 
 from clinker.documents import DOCUMENT, GROUP, SET
 from clinker.formats.edi.loops.standards import STANDARDS
@@ -25,6 +26,7 @@ _REPLIES: dict[str, type[Reply]] = {"x12": X12Reply, "edifact": Contrl, "hl7": A
 # Documents, groups and errors: all are held until their numbers are drawn.
 _HELD_AT_ONCE = 4000
 _SEGMENTS_IN_A_ROW = 50_000
+_ANSWERED = attrgetter("segment", "position", "code", "value", "tag", "loop", "subject", "occurrence")
 
 
 def acknowledgements(
@@ -80,6 +82,7 @@ def _verdicts(findings: Iterator[Finding]) -> Iterator[Judged]:
             yield verdict
         elif around and finding.is_error and len(around[-1].errors) < MOST_ACKNOWLEDGED:
             around[-1].errors.append(finding)
+            around[0].has_odd_header |= finding.rule == "character" and not finding.segment
 
 
 def _documents(standard: str, findings: Iterator[Finding]) -> Iterator[tuple[Judged, bytes]]:
@@ -89,8 +92,8 @@ def _documents(standard: str, findings: Iterator[Finding]) -> Iterator[tuple[Jud
     """
     digest, types, at = blake2b(), set[str](), STANDARDS[standard].type_element
     for verdict in _verdicts(findings):
-        errors = [(error.segment, error.position, error.code, error.value) for error in verdict.errors]
-        digest.update(ascii((verdict.header, errors)).encode())
+        errors = [_ANSWERED(error) for error in verdict.errors]
+        digest.update(ascii((verdict.header, errors)).encode() + verdict.claimed.encode(errors="replace"))
         if verdict.opened.kind == SET and len(types) < 2:
             types.add(element_at(verdict.header, at)[:6])
         if verdict.opened.kind == DOCUMENT:

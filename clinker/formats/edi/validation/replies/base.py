@@ -23,6 +23,8 @@ class Judged(Struct, gc=False):
     groups: list["Judged"] = []
     # For a document: the types of its messages, or two of them if there are more.
     types: set[str] = set()
+    # For a document: whether any header in it holds a character that it may not.
+    has_odd_header: bool = False
 
     @property
     def header(self) -> list[str]:

@@ -33,6 +33,9 @@ class Contrl(Reply):
         name, version, *_ = [*self._values(self.unb[1]), ""]
         self.version = version if version in _RELEASES else "3"
         self.identifier = name if re.fullmatch("[A-Z]{4}", name) else "UNOC"
+        # A name or a reference that lost letters would be someone else's.
+        if document.has_odd_header and self.identifier in ("UNOA", "UNOB"):
+            self.identifier, self.encoding, self._unsafe = "UNOC", "latin-1", re.compile("[^ -~\xa0-\xff]")
         # The usual delimiters can write any value, and every receiver reads them.
         self._special = re.compile("[:+?'*]" if self.version == "4" else "[:+?']")
         self.partner = self._values(self.unb[2])[0]
@@ -86,10 +89,10 @@ class Contrl(Reply):
     def _message(self, message: Judged) -> Iterator[str]:
         _, reference, kind, *_ = padded(message.header, 2)
         yield _segment("UCM", self._echo(reference, 14), self._echo(kind, 6, 3, 3, 3, 6, least=4), *_action(message))
-        inside = sorted((error for error in message.errors if error.segment), key=lambda error: error.segment or 0)
-        notes = groupby(inside, lambda error: (error.segment, "" if error.position[0] else error.code))
+        inside = sorted((error for error in message.errors if error.segment), key=_segment_number)
+        notes = groupby(inside, lambda error: (_segment_number(error), "" if error.position[0] else error.code))
         for (number, code), errors in islice(notes, _MOST_SEGMENTS):
-            yield _segment("UCS", min(number or 0, 999_999), code)
+            yield _segment("UCS", min(number, 999_999), code)
             for error in islice(errors, 0 if code else _MOST_ELEMENTS):
                 yield _segment("UCD", error.code, _position(error))
 
@@ -103,6 +106,11 @@ def _action(verdict: Judged) -> tuple[str, ...]:
     if error := next((error for error in verdict.errors if not error.segment), None):
         return _REJECTED, error.code, error.tag, _position(error)
     return (_REJECTED if verdict.errors else _ACCEPTED,)
+
+
+def _segment_number(error: Violation) -> int:
+    """A missing segment goes by the number of the one before its place."""
+    return (error.segment or 0) - (error.rule == "missing_segment")
 
 
 def _position(error: Violation) -> str:
