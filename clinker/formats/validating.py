@@ -88,6 +88,8 @@ class Violation(Struct, gc=False):
     # The control numbers of the interchange, the group and the message; and the message's type.
     envelopes: tuple[str, str, str, str] = ("", "", "", "")
     is_error: bool = True
+    # Whether a source that is loaded loses the whole file by it.
+    costs_file: bool = False
 
 
 Finding = Opened | Closed | Violation
@@ -149,5 +151,7 @@ class Validator(ABC):
         """
 
     @abstractmethod
-    def acknowledge(self, findings: Callable[[], Iterator[Finding]], draw: DrawNumbers) -> Iterator[Acknowledgement]:
-        """`findings` gives all those that are `completed`, and is called twice."""
+    def acknowledge(
+        self, findings: Callable[[], Iterator[Finding]], draw: DrawNumbers, *, are_loaded: bool
+    ) -> Iterator[Acknowledgement]:
+        """`findings` gives all those that are `completed`, and is called several times."""

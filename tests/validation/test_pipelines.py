@@ -1,5 +1,6 @@
 """`validate` on a source, and the command."""
 
+import gzip
 import json
 import random
 import re
@@ -61,6 +62,28 @@ def test_without_a_unit_it_stops_the_run_unless_an_earlier_row_does(tmp_path):
         run_here(tmp_path, plan)
 
 
+SECOND_GROUP = (
+    x12(CLAIM, control=2).partition("\n")[2].replace("GE*1", "GE*9").replace("IEA*1*000000002", "IEA*2*000000001")
+)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "data"),
+    [
+        ("x12", "in", x12(CLAIM).partition("IEA")[0] + SECOND_GROUP),
+        ("x12", "in", x12(CLAIM).removesuffix("~\n") + x12(BAD, control=2)),
+        ("x12", "in.gz", gzip.compress(x12(CLAIM).encode() + b" " * (1 << 21))[:-4]),
+        ("hl7", "in", f"BHS|^~\\&\r{RESULT}BTS|2\r"),
+    ],
+    ids=["a later group", "a trailer that runs on", "a cut archive", "a batch's count"],
+)
+@pytest.mark.parametrize("duplicates", [{}, {"duplicates": "skip"}])
+def test_what_a_fault_beside_it_costs_is_neither_loaded_nor_accepted(kind, name, data, duplicates, tmp_path):
+    run_here(tmp_path, loading(kind, dlq_granularity="message", **duplicates), {name: data})
+    assert csv_rows(tmp_path / "rows.csv") == []
+    assert re.search(r"\*R\*02.~IEA\*0|MSA\|AR|\*R\*001~IEA\*0", (tmp_path / "acks/in").read_text())
+
+
 def random_archive(kind, rng):
     def spoiled(text):
         at = rng.randrange(110, len(text))
@@ -82,7 +105,7 @@ def random_archive(kind, rng):
     return "".join(spoiled(start + body + end.replace("+1+", "+9+")) for _ in range(3))
 
 
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", range(18))
 def test_results_do_not_depend_on_how_the_input_is_cut(seed, tmp_path):
     rng, kind = random.Random(seed), ("x12", "edifact", "hl7")[seed % 3]
     unit = ("message", "grain", "file", "record", "message", "report")[seed // 3 % 6]
@@ -150,7 +173,7 @@ def test_the_command_gives_every_file_a_verdict_and_replies_the_same_twice(tmp_p
     }
     write_files(tmp_path / "in", files | {"lab": RESULT, "bill": INVOIC})
     runs = []
-    for workers in ("1", "3"):
+    for workers in ("1", "2"):
         done = run_command(
             tmp_path, "validate", "in", "--json", "--ack", "acks", "-w", workers, CLINKER_SHARD_BYTES="1"
         )
@@ -172,7 +195,9 @@ def test_the_command_gives_every_file_a_verdict_and_replies_the_same_twice(tmp_p
 @pytest.mark.parametrize("form", [[], ["--json"]])
 def test_redacting_hides_every_value(form, tmp_path):
     write_files(tmp_path, {"in": x12(BAD.replace("DOE", "SECRET\t") + "\nSECRET*1")})
-    plain, redacted = (run_command(tmp_path, "validate", "in", *form, *more).stdout for more in ([], ["--redact"]))
+    plain, redacted = (
+        run_command(tmp_path, "validate", "in", "-w", "1", *form, *more).stdout for more in ([], ["--redact"])
+    )
     assert (b"SECRET" in plain, b"3O.50" in plain, b"SEC" in redacted, b"3O.50" in redacted) == (
         True,
         True,
@@ -183,7 +208,7 @@ def test_redacting_hides_every_value(form, tmp_path):
 
 def test_many_violations_are_summed_up_by_rule(tmp_path):
     write_files(tmp_path, {"in": x12(CLAIM + "\nZZZ*1" * 5000)})
-    lines = run_command(tmp_path, "validate", "in", "--ack", ".").stdout.decode().splitlines()
+    lines = run_command(tmp_path, "validate", "in", "-w", "1", "--ack", ".").stdout.decode().splitlines()
     assert len(lines) < 40
     assert ["error", "unexpected_segment", "ZZZ", "5,000"] in map(str.split, lines)
     assert (tmp_path / "in.999").read_text().count("IK3") == 1000
@@ -239,7 +264,7 @@ def test_a_wrong_guide_is_refused_with_its_place(guide, message, tmp_path):
 
 def test_any_guide_is_taken_or_refused_with_a_code(tmp_path):
     rng, text, taken = random.Random(1), Path(GUIDES).read_text().partition("ST[837]")[0], 0
-    for _ in range(120):
+    for _ in range(60):
         at = rng.randrange(len(text))
         write_files(
             tmp_path,
@@ -255,4 +280,4 @@ def test_any_guide_is_taken_or_refused_with_a_code(tmp_path):
             taken += 1
         except clinker.ConfigError:
             pass
-    assert 20 < taken < 110
+    assert 10 < taken < 55

@@ -77,4 +77,5 @@ class FindingReporter(Root):
                 yield each.location, [cell or None for cell in (*where, *what, plain(each.description, redact))]
 
     def _acknowledgements(self) -> Iterator[tuple[Location, Row]]:
-        return ((each.location, each[1:]) for each in self.validator.acknowledge(self._findings, self.task.link.draw))
+        replies = self.validator.acknowledge(self._findings, self.task.link.draw, are_loaded=self.source.is_loaded)
+        return ((each.location, each[1:]) for each in replies)

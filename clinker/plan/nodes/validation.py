@@ -28,6 +28,10 @@ def validation_ports(graph: LogicalPlan, node: SourceNode, tables: dict[str, Str
         )
     level = "guide" if config.validate is True else config.validate
     source.validator = registry.validator_for(source.reader, level, config.guides or [], graph.report)
+    # Trailers are left to the validator. A reader that gave up at one might go on from where nothing was validated.
+    for reader in (source.reader.message_reader, source.identifier and source.identifier.reader):
+        if reader and reader.has_sets:
+            reader.options = reader.options.but(check_trailers="off")
     source.keep_whole(Whole.SETS, "each is validated")
     channel = graph.new_channel([name])
     sender = graph.add(name, Validate(channel), [], origins=[name], channel=channel, reason="reads the source")

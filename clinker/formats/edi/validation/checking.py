@@ -39,12 +39,15 @@ class FaultFinder(Rehearsal):
         self.reader, self.source = reader, source
         self.emit, self.pass_on, self.refuse = listener
         self.format, self.checked = str(reader.settings.type), Checked()
+        # Whether the reader gave up the file, and not only a document.
+        self.is_lost = False
 
     def run(self) -> Checked:
         source = self.source
         try:
             self.checked.end = self.reader.read(source, self)
         except DataError as error:
+            self.is_lost = True
             self.fault(error, source.location())
         # An HL7 batch may be empty.
         if not (self.checked.documents or self.checked.end or source.start or _BATCH_START(self._text_at(0))):
@@ -73,17 +76,16 @@ class FaultFinder(Rehearsal):
         self.damaged(location, f"{self._without_file(found.message)}{f': {found.help}' * bool(found.help)}")
 
     def damaged(self, location: Location, description: str) -> None:
-        self.emit(Violation(location, "structure", envelope_code(self.format, "structure", DOCUMENT), description))
+        code = envelope_code(self.format, "structure", DOCUMENT)
+        self.emit(Violation(location, "structure", code, description, costs_file=self.is_lost))
 
     def _without_file(self, message: str) -> str:
         return message.removeprefix(self.source.name).lstrip(",: ")
 
     def warn(self, code: str, message: str, hint: str = "") -> None:
         if code == "W401":  # A trailer of an HL7 batch.
-            location = self.source.location()
-            self.emit(
-                Violation(location, "count", envelope_code(self.format, "count", GROUP), self._without_file(message))
-            )
+            location, own_code = self.source.location(), envelope_code(self.format, "count", GROUP)
+            self.emit(Violation(location, "count", own_code, self._without_file(message), costs_file=True))
         else:
             self.pass_on(code, message, hint)
 
@@ -256,6 +258,7 @@ class SegmentChecker(FaultFinder):
             value=flaw.value[:_LONGEST_VALUE],
             envelopes=(*around, *message),
             is_error=bool(code),
+            costs_file=self.is_lost,
         )
         if spot:
             violation.segment, _, violation.loop, violation.subject, violation.occurrence = spot

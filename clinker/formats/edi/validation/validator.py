@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from clinker.diagnostics import Report, shown
-from clinker.documents import SET
+from clinker.documents import GROUP, SET
 from clinker.formats.edi.interchange_syntax import InterchangeSyntax
 from clinker.formats.edi.loops.standards import STANDARDS
 from clinker.formats.edi.syntax import element_at
@@ -40,6 +40,7 @@ class EdiValidator(Validator):
         settings, self.level = reader.settings, level
         self.standard = STANDARDS.get(settings.type)
         self.guides = self.standard and GuideLibrary(self.standard, guides, report)
+        self._refuses_counts = getattr(settings.options, "check_trailers", "") == "error"
         options = settings.options.but(check_trailers="off" if reader.has_sets else "warn")
         if getattr(options, "split_fields", None):
             options = options.but(split_fields=[])
@@ -102,8 +103,38 @@ class EdiValidator(Validator):
             is_error=is_error,
         )
 
-    def acknowledge(self, findings: Callable[[], Iterator[Finding]], draw: DrawNumbers) -> Iterator[Acknowledgement]:
-        return acknowledgements(self.standard.name, findings, draw) if self.standard else iter(())
+    def acknowledge(
+        self, findings: Callable[[], Iterator[Finding]], draw: DrawNumbers, *, are_loaded: bool
+    ) -> Iterator[Acknowledgement]:
+        if not self.standard:
+            return iter(())
+        name = self.standard.name
+        if not are_loaded:
+            return acknowledgements(name, findings, draw)
+        faults = (each for each in findings() if isinstance(each, Violation) and each.costs_file)
+        lost = {each.location.file_number: each for each in faults if each.rule != "count" or self._refuses_counts}
+        return acknowledgements(name, lambda: _with_losses(name, findings(), lost), draw)
+
+
+def _with_losses(standard: str, findings: Iterator[Finding], lost: dict[int, Violation]) -> Iterator[Finding]:
+    """Rejects each document that is set aside for a fault beside it, since its sender must send it again."""
+    around: list[Opened] = []
+    groups, fault = 0, None
+    for finding in findings:
+        if isinstance(finding, Opened):
+            if not around:
+                groups, fault = 0, None
+            around.append(finding)
+            groups += finding.kind == GROUP
+        elif isinstance(finding, Violation):
+            if finding.is_error and around and around[-1].kind == GROUP:
+                fault = finding
+        else:
+            closed = around.pop()
+            if not around and (cause := lost.get(closed.location.file_number) or (groups > 1 and fault)):
+                code = envelope_code(standard, "structure", GROUP)
+                yield Violation(closed.location, "structure", code, cause.description)
+        yield finding
 
 
 class _ControlNumbers:
