@@ -21,6 +21,10 @@ def validation_ports(graph: LogicalPlan, node: SourceNode, tables: dict[str, Str
             "E383", f"{node.label}: `{port}` is a port of `validate`, and names a table too", config.at("validate")
         )
     source.validator = _validator(graph, node, source.reader)
+    # Trailers are left to the validator. A reader that gave up at one might go on from where nothing was validated.
+    for reader in (source.reader.message_reader, source.identifier and source.identifier.reader):
+        if reader and reader.has_sets:
+            reader.options = reader.options.but(check_trailers="off")
     source.keep_whole(Whole.SETS, "each is validated")
     channel = graph.new_channel([name])
     sender = graph.add(name, Validate(channel), [], origins=[name], channel=channel, reason="reads the source")
