@@ -44,6 +44,8 @@ class Failure(Struct):
         """A fatal failure from an operator's `SpanError`."""
         failure = cls.of_file(stop.envelope.location, stop.error)
         failure.error.category = FATAL
+        if stop.position and failure.error.code == "E420":
+            failure.error.message += f", in {_record(failure.location, stop.position)}"
         return structs.replace(failure, position=stop.position, site=Site(node, "", STRUCTURAL))
 
     @property
@@ -69,9 +71,8 @@ class Failure(Struct):
         location, error = self.location, self.error
         if self.site.stage == STRUCTURAL:
             return Diagnostic(error.code, error.message, error.hint)
-        where = [location.file, self.position and f"record {self.position}"]
-        document = f" of the document at byte {location.offset}" if location.offset > 3 and self.position else ""
-        at = ", ".join(str(part) for part in where if part) + document
+        where = [location.file, self.position and _record(location, self.position)]
+        at = ", ".join(str(part) for part in where if part)
         column = f", column `{self.field}`" if self.field else ""
         message = f"{at}{': ' * bool(at)}{self.site.label}{column}: {error.message}"
         return Diagnostic(error.code, message, error.hint, self.site.span)
@@ -90,6 +91,10 @@ class Failure(Struct):
         matches = self.record.matches if isinstance(self.record, JoinedRecord) else ()
         joined_rows = [(structs.astuple(each.location), each.position, _cells(plan, each.record)) for each in matches]
         return (*self.order(ranks), location, self.position, *cause, copy, _cells(plan, self.record), joined_rows)
+
+
+def _record(location: Location, position: int) -> str:
+    return f"record {position}" + f" of the document at byte {location.offset}" * (location.offset > 3)
 
 
 def comes_last(order: tuple[int, ...] | None) -> bool:

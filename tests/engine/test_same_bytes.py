@@ -99,6 +99,8 @@ def make_output(rng, name):
     config = {"type": kind, "path": f"out/{name}.{kind}{rng.choice(['', '', '.gz'])}"}
     if rng.random() < 0.3:
         config["sort_order"] = [{"field": rng.choice("knd"), "order": rng.choice(["asc", "desc"])}]
+    if kind == "csv" and rng.random() < 0.3:
+        config["options"] = {"line_end": rng.choice(["crlf", "cr"]), "encoding": rng.choice(["utf-16", "cp037"])}
     shape = rng.random()
     if shape < 0.45:
         config["reconstruct_envelope"] = True

@@ -13,6 +13,7 @@ from clinker.batch import CLOSES, OPENS, Batch, SpanError
 from clinker.columns import Column, deal
 from clinker.diagnostics import DataError, RecordError, Report
 from clinker.documents import DOCUMENT, Envelope
+from clinker.formats.records.charsets import Charset
 from clinker.formats.records.framing import Framer, Sections
 from clinker.formats.records.pieces import Piece, concatenated, interleaved
 from clinker.formats.settings import WriteSettings
@@ -56,6 +57,7 @@ class FlatWriter(Writer):
     # Whether it writes the names of the columns: at the start of the file or, if it is framed, of each frame.
     names_rows = False
     most_extra_columns: int | None = None
+    charset = Charset()
 
     def __init__(self, settings: WriteSettings, layout: Layout, incoming: IncomingDocuments, report: Report) -> None:
         super().__init__(settings, layout, incoming, report)
@@ -99,13 +101,6 @@ class FlatWriter(Writer):
         return FlatMeter(self)
 
 
-def encoded(text: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        raise RecordError("a value holds half of a surrogate pair, which is not valid Unicode") from None
-
-
 def _columns_of(note: Any, before: tuple[str, ...]) -> tuple[str, ...]:
     """A fragment's extra columns, given those of the one before it. Its note names only the new ones."""
     return (*before[: note["old_columns"]], *note["new_columns"])
@@ -116,7 +111,7 @@ class FlatEncoder:
 
     def __init__(self, writer: FlatWriter, fragments: Fragments, writes_frames: bool) -> None:
         self.writer, self.fragments, self.writes_frames = writer, fragments, writes_frames
-        self.records = writer.record_encoder(fragments)
+        self.records, self.encode = writer.record_encoder(fragments), writer.charset.encode
         self.between = writer.inner_separator if writer.framed else writer.separator
         # The current fragment: its bytes, its number of records, and where its frames' own text stands.
         self.parts: list[bytes] = []
@@ -156,8 +151,8 @@ class FlatEncoder:
             texts = interleaved([self.between, *self.records.records(batch)], batch.size) if batch.size else []
             step = len(texts) // max(batch.size, 1)
             spans = pairwise([0, *batch.ends]) if self.writes_frames else ()
-            bodies = [encoded("".join(texts[start * step : end * step])) for start, end in spans]
-            bodies = bodies or [encoded("".join(texts))]
+            bodies = [self.encode("".join(texts[start * step : end * step])) for start, end in spans]
+            bodies = bodies or [self.encode("".join(texts))]
         except RecordError as error:
             self.records.extra_columns = self.columns
             return error
@@ -192,9 +187,11 @@ class FlatEncoder:
         framer = self.writer.framer
         try:
             if opening:
-                data = encoded(self.writer.separator * self.started + self.records.open_frame(framer.header(document)))
+                data = self.encode(
+                    self.writer.separator * self.started + self.records.open_frame(framer.header(document))
+                )
             else:
-                data = encoded(self.records.close_frame(framer.footer(document, self.in_document)))
+                data = self.encode(self.records.close_frame(framer.footer(document, self.in_document)))
         except RecordError as error:
             raise SpanError(self.writer.error(document, error.message, error.hint), document) from None
         self.frames.append((self.size, self.size + len(data), opening))
@@ -238,7 +235,7 @@ class KeyedFlatEncoder(FlatEncoder):
             return None
         try:
             texts = concatenated(self.records.records(batch), batch.size)
-            size = len(encoded("".join(texts)))
+            size = len(self.encode("".join(texts)))
         except RecordError as error:
             self.records.extra_columns = self.columns
             return error
@@ -253,7 +250,7 @@ class KeyedFlatEncoder(FlatEncoder):
         texts, self.texts, self.held = self.texts, defaultdict(list), 0
         note: dict[str, Any] = {"records": 0, "frames": []}  # Only a frame needs the count.
         note |= {"old_columns": 0, "new_columns": self.columns, "starts": True, "shows_columns": True}
-        self.emit_each(((key, "".join(texts.pop(key)).encode()) for key in list(texts)), note)
+        self.emit_each(((key, self.encode("".join(texts.pop(key)))) for key in list(texts)), note)
 
     def finish(self) -> None:
         self.flush()
@@ -276,10 +273,11 @@ class FlatMeter:
             has_extras = self.writer.layout.extras and any(batch.columns[len(self.writer.layout.columns)])
             self._batch, self._texts = batch, None if has_extras or self.records.extra_columns else self._format(batch)
         text = self._texts[row] if self._texts else "".join(self._format(batch.select([row]).plain()) or ())
-        before = self.writer.separator
+        before, charset = self.writer.separator, self.writer.charset
+        mark = len(charset.mark) * self.is_first
         if self.is_first:
             before, self.is_first = self.writer.prefix(self.records.extra_columns, repeated=self.repeated), False
-        return len((before + text).encode(errors="replace"))
+        return mark + charset.size(before + text)
 
     def _format(self, batch: Batch) -> Column | None:
         try:
@@ -329,7 +327,7 @@ class FlatAssembler(Assembler):
             assembler.add(file, b"", {**note, "old_columns": 0, "new_columns": wanted})
             if note["shows_columns"] and had != wanted:
                 for piece in self.writer.widen(fragment, note, had, wanted):
-                    file.write(piece.encode())
+                    file.write(self._encoded(piece))
             else:
                 file.write(fragment)
 
@@ -346,17 +344,25 @@ class FlatAssembler(Assembler):
 
     def _start(self, file: File, extra_columns: tuple[str, ...]) -> None:
         self.started = True
-        file.write(self.writer.prefix(extra_columns, repeated=self.repeated).encode())
+        file.write(self.writer.charset.mark + self._encoded(self.writer.prefix(extra_columns, repeated=self.repeated)))
         if self.around:
             self._write_frame(file, self.around, opening=True, extra_columns=extra_columns)
+
+    def _encoded(self, text: str) -> bytes:
+        """For text in which only the names of the columns have not been encoded before."""
+        try:
+            return self.writer.charset.encode(text)
+        except RecordError as error:
+            message = f"output '{self.writer.settings.name}': in the name of a column, {error.message}"
+            raise DataError("E420", message, "rename it with `mapping`, or choose another `encoding`") from None
 
     def _write_frame(self, file: File, envelope: Envelope, opening: bool, extra_columns: tuple[str, ...] = ()) -> None:
         encoder, framer = self.writer.record_encoder(None), self.writer.framer
         encoder.extra_columns = extra_columns
         try:
             if opening:
-                file.write(encoded(encoder.open_frame(framer.header(envelope))))
+                file.write(self.writer.charset.encode(encoder.open_frame(framer.header(envelope))))
             else:
-                file.write(encoded(encoder.close_frame(framer.footer(envelope, self.records))))
+                file.write(self.writer.charset.encode(encoder.close_frame(framer.footer(envelope, self.records))))
         except RecordError as error:
             raise self.writer.error(envelope, error.message, error.hint) from None

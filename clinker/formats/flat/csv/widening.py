@@ -6,13 +6,15 @@ from operator import itemgetter
 
 from clinker.formats.records.writer import FRAGMENT_BYTES
 
-_ROW = re.compile(r'((?:[^"\n]++|"[^"]*+")*+)\n')
+_ROW = re.compile(r'((?:[^"\r\n]++|"[^"]*+")*+)(?:\r\n?|\n)')
 
 
 class Widener:
-    def __init__(self, delimiter: str, fixed: int, had: tuple[str, ...], wanted: tuple[str, ...]) -> None:
+    def __init__(
+        self, delimiter: str, line_end: str, fixed: int, had: tuple[str, ...], wanted: tuple[str, ...]
+    ) -> None:
         """The rows have `fixed` declared columns, and then the extra ones in `had`."""
-        self.delimiter, self.width = delimiter, fixed + len(wanted)
+        self.delimiter, self.line_end, self.width = delimiter, line_end, fixed + len(wanted)
         if had == wanted[: len(had)]:
             padding = delimiter * (self.width - max(fixed + len(had), 1))
             self._widen: Callable[[str], str] = lambda row: padding if row == '""' else row + padding
@@ -27,7 +29,7 @@ class Widener:
 
     def pieces(self, text: str) -> Iterator[str]:
         """The wider rows, a few at a time, since together they may be thousands of times as long as `text`."""
-        rows = _ROW.findall(text) if '"' in text else text.split("\n")[:-1]
+        rows = _ROW.findall(text) if '"' in text else text.split(self.line_end)[:-1]
         step = FRAGMENT_BYTES // self.width + 1
         for start in range(0, len(rows), step):
-            yield "".join([(row or '""') + "\n" for row in map(self._widen, rows[start : start + step])])
+            yield "".join([(row or '""') + self.line_end for row in map(self._widen, rows[start : start + step])])

@@ -7,15 +7,17 @@ are its cells looked at one by one.
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from clinker.batch import Batch
 from clinker.columns import Column, DelimitedRows, Shared, Text, TextRows, Verbatim
-from clinker.diagnostics import Report
+from clinker.diagnostics import RecordError, Report
+from clinker.formats.decoding.text import check_encoding
 from clinker.formats.flat.csv.cells import CellRules
 from clinker.formats.flat.csv.widening import Widener
+from clinker.formats.records.charsets import NOT_CHARSETS, Charset
 from clinker.formats.records.framing import Sections
 from clinker.formats.records.pieces import ColumnFormatter, Piece, concatenated
 from clinker.formats.records.writer import FRAGMENT_BYTES, FlatWriter, RecordEncoder
@@ -29,10 +31,13 @@ _MOST_EXTRA_COLUMNS = 20_000
 _FEW_COLUMNS, _SPARSENESS = 64, 16
 # Fewer neighbouring cells than this are cheaper to take from their rows one column at a time.
 _FEW_CELLS = 3
+_LINE_ENDS = {"lf": "\n", "crlf": "\r\n", "cr": "\r"}
 
 
 class CsvWriteOptions(WriteOptions, kw_only=True):
     delimiter: Annotated[str, Meta(pattern=r'^[^"\r\n]$', description="one character")] = ","
+    line_end: Literal["lf", "crlf", "cr"] = "lf"
+    encoding: str | None = None
 
 
 class CsvWriter(FlatWriter):
@@ -44,14 +49,30 @@ class CsvWriter(FlatWriter):
 
     def __init__(self, settings: WriteSettings, layout: Layout, incoming: IncomingDocuments, report: Report) -> None:
         super().__init__(settings, layout, incoming, report)
-        self.delimiter = str(self.options.delimiter)
+        self.delimiter, self.line_end = str(self.options.delimiter), _LINE_ENDS[self.options.line_end]
         self.rules = CellRules(settings, report)
         # Extras have no type. They can be arrays if a source nests its values, or the pipeline emitted them.
         has_arrays = layout.extras and bool(layout.emitted or incoming.formats & {"json", "xml"})
         self.rejects_rows = not self.framed and (has_arrays or any(Type.ARRAY in kinds for _, kinds in layout.columns))
+        if self.options.encoding is not None:
+            self._choose_charset(report)
+            # Rows then bring their positions through a sort or a `split`, for the error to name.
+            self.rejects_rows |= not (self.framed or self.charset.name.startswith("utf"))
         self.most_extra_columns = _MOST_EXTRA_COLUMNS if incoming.formats & {"json", "xml"} else None
         self.names_rows = settings.include_header and (not self.framed or settings.has("include_header"))
         self._special = re.compile(f'[{re.escape(self.delimiter)}"\r\n]')
+
+    def _choose_charset(self, report: Report) -> None:
+        check_encoding(self.settings, report)
+        name, at, label = self.options.encoding, self.options.at("encoding"), f"output '{self.settings.name}'"
+        if name in NOT_CHARSETS:
+            report.add("E005", f"{label}: `{name}` is not a character set", at, "name one, such as `cp1252`")
+        elif name:
+            self.charset = Charset(name)
+            try:
+                self.charset.encode(self.delimiter)
+            except RecordError as error:
+                report.add("E005", f"{label}: for the delimiter, {error.message}", at)
 
     def record_encoder(self, fragments: Fragments | None) -> RecordEncoder:
         return _CsvEncoder(self)
@@ -69,15 +90,16 @@ class CsvWriter(FlatWriter):
         return '"' + cell.replace('"', '""') + '"' if self._special.search(cell) else cell
 
     def line(self, cells: Iterable[str]) -> str:
-        return (self.delimiter.join(map(self.quoted, cells)) or '""') + "\n"
+        return (self.delimiter.join(map(self.quoted, cells)) or '""') + self.line_end
 
     def widen(self, fragment: bytes, note: Any, had: tuple[str, ...], wanted: tuple[str, ...]) -> Iterator[str]:
-        widener, position = Widener(self.delimiter, len(self.layout.columns), had, wanted), 0
+        widener, position = Widener(self.delimiter, self.line_end, len(self.layout.columns), had, wanted), 0
+        decode = self.charset.decode
         for start, end, opening in note["frames"]:
-            yield from widener.pieces(fragment[position:start].decode())
-            frame, position = fragment[start:end].decode(), end
+            yield from widener.pieces(decode(fragment[position:start]))
+            frame, position = decode(fragment[start:end]), end
             yield frame.removesuffix(self.names_row(had)) + self.names_row(wanted) if opening else frame
-        yield from widener.pieces(fragment[position:].decode())
+        yield from widener.pieces(decode(fragment[position:]))
 
 
 class _CsvEncoder(RecordEncoder, ColumnFormatter):
@@ -113,7 +135,7 @@ class _CsvEncoder(RecordEncoder, ColumnFormatter):
         self.extra_columns = names
         if fixed + len(names) <= 1:  # An empty line would be no record.
             pieces = [[text or '""' for text in concatenated(pieces, batch.size)]]
-        return [*pieces, "\n"]
+        return [*pieces, self.writer.line_end]
 
     def _declared(self, columns: list[Any]) -> list[Piece]:
         """Other columns usually stand between a segment's tag and its elements. They are spliced into its text."""

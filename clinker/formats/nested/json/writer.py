@@ -18,9 +18,10 @@ from clinker.batch import Batch
 from clinker.columns import Column, Text, TextRows
 from clinker.diagnostics import RecordError, Report, shown
 from clinker.formats.nested import dotted
+from clinker.formats.records.charsets import encoded
 from clinker.formats.records.framing import Sections
 from clinker.formats.records.pieces import ColumnFormatter, Piece, concatenated
-from clinker.formats.records.writer import FlatWriter, RecordEncoder, encoded
+from clinker.formats.records.writer import FlatWriter, RecordEncoder
 from clinker.formats.settings import WriteOptions, WriteSettings
 from clinker.formats.writing import Fragments, IncomingDocuments, Layout
 from clinker.values import JsonNumber, Type, cell_text, cell_texts

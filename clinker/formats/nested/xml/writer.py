@@ -26,6 +26,7 @@ class XmlWriteOptions(WriteOptions, kw_only=True):
     attribute_prefix: str = "@"
     root_element: str = "Root"
     record_element: str = "Record"
+    root_attributes: dict[str, str] = {}
 
 
 class XmlWriter(FlatWriter):
@@ -43,6 +44,12 @@ class XmlWriter(FlatWriter):
         for key in ("root_element", "record_element"):
             if not is_name(getattr(self.options, key)):
                 report.add("E005", f"output '{settings.name}': `{key}` is not a valid XML name", self.options.at(key))
+        self.root_attributes = ""
+        for name, value in self.options.root_attributes.items():
+            try:
+                self.root_attributes += f' {_checked(name)}="{_escaped(value, name, _IN_ATTRIBUTE)}"'
+            except RecordError as error:
+                report.add("E005", f"output '{settings.name}': in `root_attributes`, {error.message}", name)
         dotted.check_names(self, report)
 
     def _fault_of(self, join: JoinValues) -> str | None:
@@ -58,7 +65,7 @@ class XmlWriter(FlatWriter):
         return _XmlEncoder(self)
 
     def prefix(self, extra_columns: tuple[str, ...], *, repeated: bool) -> str:
-        return f"<{self.options.root_element}>"
+        return f"<{self.options.root_element}{self.root_attributes}>"
 
     def suffix(self, *, empty: bool) -> str:
         return f"</{self.options.root_element}>"
