@@ -56,6 +56,7 @@ class Options(TypedDict, total=False):
     full_refresh: bool
     checkpoint_every: int | str | None
     wait: bool
+    rules_path: StrPath | None
 
 
 class Pipeline:
@@ -147,7 +148,8 @@ class Pipeline:
 
         inputs = {name: _paths(given) for name, given in (options.get("inputs") or {}).items()}
         outputs = {name: os.fspath(path) for name, path in (options.get("outputs") or {}).items()}
-        return Overrides(inputs, outputs, options.get("redact", False), **more)
+        rules_path = os.fspath(options.get("rules_path") or "") or None
+        return Overrides(inputs, outputs, options.get("redact", False), rules_path=rules_path, **more)
 
     def _compiled(self, options: Options, survey: "Callable[[], RunSurvey] | None" = None, **more: Any) -> "Plan":
         from clinker.plan.planner import make_plan

@@ -11,12 +11,13 @@ from clinker.storage.remote import public_name
 @click.command("check")
 @click.argument("pipelines", nargs=-1, required=True, type=click.Path())
 @click.option("--base-dir", type=click.Path(file_okay=False, exists=True), help="Where relative paths start.")
-def command(pipelines: tuple[str, ...], base_dir: str | None) -> int:
+@click.option("--rules-path", metavar="DIR", help="The folder of the CXL modules. [default: rules]")
+def command(pipelines: tuple[str, ...], base_dir: str | None, rules_path: str | None) -> int:
     """Compile pipelines, and print each output's columns and types. No input is read."""
     code = 0
     for path in pipelines:
         try:
-            plan = Pipeline(path, base_dir)._compiled({})
+            plan = Pipeline(path, base_dir)._compiled({"rules_path": rules_path})
         except ConfigError as error:
             click.echo(f"{error}\n", err=True)
             code = error.exit_code

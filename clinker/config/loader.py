@@ -13,6 +13,7 @@ from clinker.config.model import (
     NODE_TYPES,
     UNBUILT_NODE_TYPES,
     AutoOptions,
+    CompositionNode,
     NodeConfig,
     OutputNode,
     PipelineConfig,
@@ -51,6 +52,13 @@ def load_config(pipeline: Path | Mapping[str, Any], base: Path, report: Report) 
             faulty.add(name.text)
     if config is None:
         raise ConfigError.of(report.errors)
+    if any(isinstance(node, CompositionNode) for node in nodes):
+        from clinker.config.compositions import Composer
+
+        def bind(tree: Tree, folder: Path) -> Any:
+            return _bind_node(tree, binder, folder, files)
+
+        nodes = Composer(config, binder, _read, bind, files).expand_all(nodes, base, faulty)
     config.nodes = nodes
     config.files.extend(files)
     config.pipeline.name = config.pipeline.name or (pipeline.stem if isinstance(pipeline, Path) else "pipeline")

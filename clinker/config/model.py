@@ -4,10 +4,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, Struct, field
 
 from clinker.formats.maps import AUTO
-from clinker.formats.settings import Count, Offset, ReadOptions, ReadSettings, SortKey, ValidationLevel, WriteSettings
+from clinker.formats.settings import (
+    Column,
+    Count,
+    Offset,
+    ReadOptions,
+    ReadSettings,
+    SortKey,
+    ValidationLevel,
+    WriteSettings,
+)
 from clinker.model import Cxl, Model, Size, not_yet
 
 
@@ -38,7 +47,7 @@ class State(Model, kw_only=True):
 
 class Settings(Model, kw_only=True):
     refused: ClassVar = {
-        **not_yet("rules_path", "metrics"),
+        **not_yet("metrics"),
         "date_locale": ("E119", "`date_locale` is not supported: month and day names are English"),
         "log_rules": ("E124", "`log_rules` is not supported"),
         "include_provenance": ("E125", "`include_provenance` is not supported: emit `$source.file` instead"),
@@ -52,6 +61,7 @@ class Settings(Model, kw_only=True):
     date_formats: list[str] = []
     batch_size: Count | None = None
     state: State | None = None
+    rules_path: str = "rules"
 
 
 Rate = Annotated[float, Meta(gt=0, le=1, extra={"code": "E318"})]
@@ -98,7 +108,8 @@ class AutoOptions(ReadOptions, kw_only=True):
 
 class SourceConfig(ReadSettings, kw_only=True):
     refused: ClassVar = {
-        **not_yet("correlation_key", "watermark", "resource"),
+        **not_yet("correlation_key", "watermark"),
+        "resource": ("E101", "only a source in a composition takes `resource`: write `path`"),
         "array_paths": ("E360", "`array_paths` is retired: write `split_to_rows` or `split_values`"),
     }
 
@@ -276,6 +287,39 @@ class EnvelopeNode(NodeConfig, kw_only=True):
         return [self.body, self.header] if self.header else [self.body]
 
 
+class CompositionNode(NodeConfig, kw_only=True):
+    """The loader puts the nodes of the file that it names in its place."""
+
+    refused: ClassVar = {
+        "outputs": ("E005", "a composition's file names its `outputs`: read one as `node.port`"),
+        "alias": ("E005", "a composition has no `alias`: its `name` is that"),
+    }
+
+    use: str
+    input: str | None = None
+    inputs: dict[str, str] = {}
+    config: dict[str, str] = {}
+    resources: dict[str, str] = {}
+
+
+class PortNode(OneInputNode, kw_only=True):
+    """Where rows enter a composition. Only the loader makes these."""
+
+    # The columns that the composition's nodes may use. With None, they may use any.
+    columns: list[Column] | None
+
+
+class CompositionCall(Struct):
+    """What the nodes from one use of a composition share."""
+
+    name: str
+    # The values of `$config`.
+    config: dict[str, Var]
+    # By scope and name, the types of the caller's variables that they may read.
+    opened: dict[str, dict[str, Var]]
+    caller: "CompositionCall | None"
+
+
 NODE_TYPES: dict[str, type[NodeConfig]] = {
     "source": SourceNode,
     "transform": TransformNode,
@@ -285,12 +329,16 @@ NODE_TYPES: dict[str, type[NodeConfig]] = {
     "aggregate": AggregateNode,
     "envelope": EnvelopeNode,
     "output": OutputNode,
+    "composition": CompositionNode,
 }
-UNBUILT_NODE_TYPES = ("reshape", "cull", "composition")
+UNBUILT_NODE_TYPES = ("reshape", "cull")
 
 
 class PipelineConfig(Model, kw_only=True):
-    refused: ClassVar = not_yet("channel", "_compose")
+    refused: ClassVar = {
+        **not_yet("channel"),
+        "_compose": ("E101", "this file is a composition: a pipeline uses it in a node of `type: composition`"),
+    }
 
     pipeline: Settings = field(default_factory=Settings)
     error_handling: ErrorHandling = field(default_factory=ErrorHandling)
@@ -301,3 +349,13 @@ class PipelineConfig(Model, kw_only=True):
     def files(self) -> list[Path]:
         """The files that the pipeline was read from. The loader fills this; it is not a YAML key."""
         return []
+
+    @cached_property
+    def calls(self) -> dict[str, CompositionCall]:
+        """Likewise: by name, the nodes that came from compositions."""
+        return {}
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """Likewise: what each reference to a composition's output stands for."""
+        return {}

@@ -12,10 +12,11 @@ from datetime import date, datetime
 from decimal import Decimal
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import Struct, structs
 
+from clinker.cxl import syntax
 from clinker.diagnostics import RecordError
 from clinker.values import KINDS, NOTHING, Type, kind_of
 
@@ -113,6 +114,14 @@ def tuple_text(texts: Iterable[str]) -> str:
 _LOCALS = {"after", "batch", "columns", "error", "failed", "index", "kept", "out", "push", "row", "task", ENVELOPE}
 
 
+class Imports(Protocol):
+    """The CXL modules that a pipeline can `use`. Each method may raise `CxlError`."""
+
+    def load(self, use: syntax.Use) -> object: ...
+
+    def member(self, module: "Module", node: syntax.Imported, arguments: list[Code], nesting: int) -> Code: ...
+
+
 class Module:
     """A Python module under construction."""
 
@@ -122,6 +131,8 @@ class Module:
         self.per_batch: dict[str, Code] = {}
         # Objects that have no source form. They travel with the plan, and so must pickle.
         self.objects: dict[str, object] = {}
+        # Gives the CXL modules. The planner sets it.
+        self.rules: Callable[[], Imports] | None = None
         self._imports: dict[str, str] = {}
         self._definitions: list[str] = []
         self._hoisted: dict[str, str] = {}

@@ -18,22 +18,22 @@ from clinker.values import Type
 class Expressions:
     """Compiles expressions in one scope. Raises `CxlError`."""
 
-    def __init__(self, module: Module, scope: Scope) -> None:
+    def __init__(self, module: Module, scope: Scope, nesting: int = 0) -> None:
         self.module = module
         self.scope = scope
         self.locals: dict[str, Code] = {}
         self.emitted: dict[str, Code] = {}
-        self._nesting = 0
+        self.nesting = nesting
 
     def compile(self, node: Node) -> Code:
         # The parser counts its own recursion, but builds a chain such as `a.f().g()` in a loop.
-        if self._nesting >= MAX_NESTING:
+        if self.nesting >= MAX_NESTING:
             raise too_deep(node)
-        self._nesting += 1
+        self.nesting += 1
         try:
             return self._compile(node)
         finally:
-            self._nesting -= 1
+            self.nesting -= 1
 
     def _compile(self, node: Node) -> Code:
         module = self.module
@@ -50,6 +50,8 @@ class Expressions:
                 return self.scope.system(syntax.System(node.start, node.end, "pipeline", ["start_time"]))
             case syntax.Member():
                 return self._member(node)
+            case syntax.MethodCall(receiver=syntax.Name() as function, name="call"):
+                return self._compile(syntax.Call(function.start, function.end, function.name, node.arguments))
             case syntax.MethodCall():
                 return self._method(node, self.compile(node.receiver))
             case syntax.Call() if node.name in AGGREGATES:
@@ -60,6 +62,9 @@ class Expressions:
                 is_method = node.name in METHODS
                 hint = f"it is a method: write `x.{node.name}()`" if is_method else did_you_mean(node.name, AGGREGATES)
                 raise CxlError("E203", f"unknown function `{node.name}`", node, hint)
+            case syntax.Imported():
+                assert module.rules
+                return module.rules().member(module, node, list(map(self.compile, node.arguments or ())), self.nesting)
             case syntax.Index():
                 return self._index(node)
             case syntax.Unary(operator="-"):

@@ -34,9 +34,21 @@ def parse_program(text: str) -> list[Node]:
 
 def parse_expression(text: str) -> Node:
     parser = _Parser(text)
+    while parser.token.kind == "use":
+        parser.use()
     tree = parser.expression()
     parser.expect("<end>")
     return tree
+
+
+def parse_module(text: str) -> tuple[list[syntax.Use], list[syntax.Definition]]:
+    parser, definitions = _Parser(text), []
+    while not parser.accept("<end>"):
+        if parser.token.kind == "use":
+            parser.use()
+        else:
+            definitions.append(parser.definition())
+    return list(parser.aliases.values()), definitions
 
 
 def too_deep(at: Node) -> CxlError:
@@ -53,6 +65,7 @@ class _Parser:
         self.parts = 0
         # Between the arms of a `match`, a line that starts with `-` is the next pattern, not a subtraction.
         self.in_arms = False
+        self.aliases: dict[str, syntax.Use] = {}
 
     @property
     def token(self) -> Token:
@@ -86,7 +99,7 @@ class _Parser:
         token = self.token
         found = "the end" if token.kind == "<end>" else f"`{self.text[token.start : token.end]}`"
         hint = "compare with `==`" if token.kind == "=" else ""
-        if token.kind in KEYWORDS:
+        if token.kind in KEYWORDS and not wanted.startswith("`let`"):
             hint = "a column named like a keyword is written in backticks"
         return CxlError("E202", f"expected {wanted}, found {found}", token, hint)
 
@@ -101,8 +114,10 @@ class _Parser:
 
     def statement(self, depth: int) -> Node:
         first = self.token
-        if first.kind in ("use", "fn"):
-            raise CxlError("E006", f"CXL modules (`{first.kind}`) are not yet supported", first)
+        if first.kind == "use":
+            return self.use()
+        if first.kind == "fn":
+            raise CxlError("E202", "`fn` can only stand in a module", first, "put it in rules/NAME.cxl, and `use NAME`")
         if self.accept("let"):
             name, value = self.assignment()
             return syntax.Let(first.start, self.end, name, value)
@@ -125,6 +140,26 @@ class _Parser:
         if self.token.kind == "=":
             raise CxlError("E202", "an assignment starts with `emit` or `let`", value, "write `emit name = ...`")
         return value
+
+    def use(self) -> syntax.Use:
+        first, names = self.expect("use"), [self.any_name()]
+        while self.accept("."):
+            names.append(self.any_name())
+        use = syntax.Use(first.start, self.end, ".".join(names))
+        alias = self.name().name if self.accept("as") else names[-1]
+        if self.aliases.setdefault(alias, use) is not use:
+            raise CxlError("E202", f"two modules are called `{alias}`", use, "rename one with `as`")
+        return use
+
+    def definition(self) -> syntax.Definition:
+        if self.token.kind not in ("let", "fn"):
+            raise self.unexpected("`let`, `fn` or `use`")
+        is_function, name = self.take().kind == "fn", self.name()
+        parameters = [each.name for each in self.listed(self.name, "(", ")")] if is_function else None
+        if parameters and len(set(parameters)) < len(parameters):
+            raise CxlError("E202", f"two parameters of `{name.name}` have the same name", name)
+        self.expect("=")
+        return syntax.Definition(name.start, name.end, name.name, parameters, self.expression())
 
     def assignment(self) -> tuple[str, Node]:
         name = self.name().name
@@ -254,6 +289,10 @@ class _Parser:
         if self.accept("<name>") or self.accept("it"):
             if self.at_call():
                 return syntax.Call(start, end, token.value, self.listed(self.argument, "(", ")"))
+            if token.value in self.aliases and self.accept("."):
+                name, name_end = self.any_name(), self.end
+                arguments = self.listed(self.argument, "(", ")") if self.at_call() else None
+                return syntax.Imported(start, name_end, self.aliases[token.value], name, arguments)
             return syntax.Name(start, end, token.value)
         if self.accept("<system>"):
             path = []

@@ -65,7 +65,7 @@ class Program:
         try:
             yield
         except CxlError as error:
-            at = span_of(text, error.at.start, error.at.end)
+            at = error.span or span_of(text, error.at.start, error.at.end)
             self.report.add(error.code, f"{self.label}: {error.message}", at, error.hint)
 
     def parse(self, text: str) -> list[Node] | None:
@@ -141,6 +141,9 @@ class Program:
                 message = expressions.compile(node.message)
                 level = self.module.literal(node.level)
                 self.when(guard, self.call(runtime.trace, level, message, fallible=False), at=node)
+            case syntax.Use():
+                assert self.module.rules
+                self.module.rules().load(node)
             case syntax.Distinct():
                 self._distinct(node)
             case syntax.EmitEach():

@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from clinker.diagnostics import Span
+
 
 class Node(Struct):
     start: int
@@ -51,6 +53,28 @@ class MethodCall(Node):
 class Call(Node):
     name: str
     arguments: list[Node]
+
+
+class Use(Node):
+    """`use shared.money`. The parser resolves its alias."""
+
+    identity: str
+
+
+class Imported(Node):
+    """A module's constant, or a call of its function."""
+
+    use: Use
+    name: str
+    arguments: list[Node] | None
+
+
+class Definition(Node):
+    """A module's `fn`, or without parameters its `let`. Its span is that of its name."""
+
+    name: str
+    parameters: list[str] | None
+    body: Node
 
 
 class Closure(Node):
@@ -128,8 +152,8 @@ class Trace(Node):
 
 
 class CxlError(Exception):
-    """A compile error, with the span of the program that caused it."""
+    """A compile error, with the span of the program that caused it, or with a `span` in a module's file."""
 
-    def __init__(self, code: str, message: str, at: Node, hint: str = "") -> None:
+    def __init__(self, code: str, message: str, at: Node, hint: str = "", span: Span | None = None) -> None:
         super().__init__(message)
-        self.code, self.message, self.at, self.hint = code, message, at, hint
+        self.code, self.message, self.at, self.hint, self.span = code, message, at, hint, span

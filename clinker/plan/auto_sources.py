@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping, Set
-from typing import Any
 
 from msgspec import structs
 
 from clinker.config.model import AutoOptions, NodeConfig, SourceConfig, SourceNode
+from clinker.config.references import with_inputs
 from clinker.diagnostics import Located, Report, did_you_mean, span_of
 from clinker.formats import registry
 from clinker.formats.maps import AUTO, SEGMENTS, LoopMap, Loops
@@ -84,18 +84,6 @@ def redirect(node: NodeConfig, source: str, find: Callable[[str], str]) -> NodeC
         return f"{find(port)}{dot}{port}" if name == source else reference
 
     return with_inputs(node, moved)
-
-
-def with_inputs(node: NodeConfig, change: Callable[[str], str]) -> NodeConfig:
-    def moved(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(moved, value))
-        if isinstance(value, dict):
-            return {key: moved(item) for key, item in value.items()}
-        return value and Located.at(change(value), span_of(value))
-
-    keys = (key for key in ("input", "inputs", "body", "header") if hasattr(node, key))
-    return node.but(**{key: moved(getattr(node, key)) for key in keys})
 
 
 def _short_names(config: SourceConfig) -> list[tuple[str, str, str]]:

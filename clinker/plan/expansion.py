@@ -7,13 +7,14 @@ import re
 from copy import deepcopy
 
 from clinker.config.model import MergeNode, NodeConfig, OutputNode, SourceNode
+from clinker.config.references import with_inputs
 from clinker.diagnostics import Located, did_you_mean, span_of
 from clinker.formats import registry
 from clinker.formats.maps import AUTO, SEGMENTS
 from clinker.formats.reading import Table
 from clinker.formats.settings import JoinValues
 from clinker.formats.validating import PORTS
-from clinker.plan.auto_sources import EVERY_TABLE, MapsMet, has_auto_loops, real_sources, redirect, with_inputs
+from clinker.plan.auto_sources import EVERY_TABLE, MapsMet, has_auto_loops, real_sources, redirect
 from clinker.plan.logical import LogicalPlan
 from clinker.plan.nodes.partitioning import check_some_table_has, columns_in_table
 from clinker.plan.nodes.source import reader_of

@@ -7,7 +7,7 @@ the graph is cut into stages: its columns are then the variables that something 
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from clinker.config.model import PipelineConfig
+from clinker.config.model import CompositionCall, PipelineConfig
 from clinker.cxl.emitter import Code, Module
 from clinker.cxl.program import Fanout
 from clinker.cxl.statements import ForEach, Statement, can_fail, has_filter, reads
@@ -147,6 +147,8 @@ class Stream:
     # Set downstream of a `concat`, where one document spans all shards: the `MergeHeaders` operation, and the stream
     # before the `concat`.
     concat: "tuple[Op, Stream | None] | None" = None
+    # For each composition that it is inside, by the call's name: the columns that the nodes there may use.
+    exposed: dict[str, frozenset[str]] = field(default_factory=dict)
 
     def but(self, **changes: Any) -> "Stream":
         return replace(self, **changes)
@@ -168,6 +170,8 @@ class LogicalPlan:
         self.config, self.report, self.optimise = config, report, optimise
         self.keeps_going = False
         self.module = Module()
+        # Set while a node from a composition is lowered.
+        self.call: CompositionCall | None = None
         # In topological order.
         self.ops: list[Op] = []
         self.sources: dict[str, Source] = {}

@@ -27,6 +27,7 @@ class Overrides:
     adds_output: bool = True
     # Makes the reader of every source, in place of its format's own.
     reader: MakeReader | None = None
+    rules_path: str | None = None
 
     @property
     def are_default(self) -> bool:
@@ -34,6 +35,7 @@ class Overrides:
 
     def apply(self, config: PipelineConfig, faulty: set[str], report: Report) -> None:
         config.error_handling.redact |= self.redact
+        config.pipeline.rules_path = self.rules_path or config.pipeline.rules_path
         sources = {node.name: node.config for node in config.nodes if isinstance(node, SourceNode)}
         outputs = {node.name: node for node in config.nodes if isinstance(node, OutputNode)}
         for kind, given, known in (("source", self.inputs, sources), ("output", self.outputs, outputs)):
@@ -52,7 +54,7 @@ class Overrides:
             else:
                 own.path = path
         if self.only is not None:
-            kept = outputs.get(self.only) or default_output(RECORDS_OUTPUT, self.only)
+            kept = outputs.get(self.only) or default_output(RECORDS_OUTPUT, config.aliases.get(self.only, self.only))
             if reads_every_table(kept):
                 hint = f"name one, as in `{kept.input[:-1]}TABLE`"
                 report.add("E384", f"`{self.only}` stands for several tables, and records come from one", hint=hint)

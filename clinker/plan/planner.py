@@ -22,6 +22,7 @@ from clinker.plan.passes import checked_text, dividing, pruning, pushdown, sprea
 from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, Stage, StateHome, Vertex, WriteDeadLetters
 from clinker.plan.prefetching import add_prefetching
 from clinker.plan.stages import cut_stages
+from clinker.plan.user_code import UserCode
 from clinker.plan.variables import check_defaults
 from clinker.plan.wiring import lower_nodes
 from clinker.storage.finding import check_matcher
@@ -51,15 +52,17 @@ def make_plan(
     `survey` is called if the plan depends on what the input holds. Without it, the plan is as if that held nothing.
     """
     met: MapsMet = {}
+    user_code: UserCode
 
     def lowered(found: FoundColumns) -> tuple[LogicalPlan, list[NodeConfig], StateHome, bool]:
         """The graph, the nodes as they were written, where the state is, and whether any files need sorting."""
-        nonlocal met
+        nonlocal met, user_code
         report = Report()
         config, faulty = load_config(pipeline, base, report)
         graph, as_written = LogicalPlan(config, report, optimise=optimise), list(config.nodes)
         overrides.apply(config, faulty, report)
         graph.writer, graph.reader, graph.found = overrides.writer, overrides.reader, found
+        user_code = UserCode(graph, base)
         graph.keeps_going = _keeps_going(config, faulty, report)
         check_defaults(config.pipeline.vars, report)
         written, surveyed = list(config.nodes), _surveyed_sources(config, report)
@@ -95,9 +98,9 @@ def make_plan(
     return Plan(
         name=str(config.pipeline.name),
         nodes_digest=hashlib.blake2b(
-            repr(without_defaults(written)).encode(errors="replace"), digest_size=32
+            (repr(without_defaults(written)) + user_code.identity).encode(errors="replace"), digest_size=32
         ).hexdigest(),
-        config_files=[os.path.realpath(file) for file in config.files],
+        config_files=[os.path.realpath(file) for file in (*config.files, *user_code.files)],
         vars=config.pipeline.vars,
         memory=config.pipeline.memory,
         threads=config.pipeline.concurrency.threads,

@@ -1,10 +1,13 @@
 """Name resolution for a node's CXL: columns, `$doc` and the other system variables."""
 
+import math
 from collections.abc import Iterable
+from decimal import Decimal
 
-from clinker.config.model import NodeConfig
+from clinker.config.model import NodeConfig, Var
+from clinker.config.var_values import typed_value
 from clinker.cxl import runtime, syntax
-from clinker.cxl.emitter import Code, expression
+from clinker.cxl.emitter import Code, Module, expression
 from clinker.cxl.program import Program
 from clinker.cxl.scope import Scope
 from clinker.cxl.syntax import CxlError
@@ -38,6 +41,11 @@ class RowScope:
 
     def column(self, name: syntax.Name, emitted: Code | None) -> Code | None:
         stream = self.stream
+        if self._is_hidden(name.name):
+            if emitted:
+                return emitted
+            message = f"the composition uses the column `{name.name}`, which its input does not list"
+            raise CxlError("E169", message, name, "add it to the input's `schema`, under `_compose.inputs`")
         if name.name in stream.columns:
             return stream.columns[name.name]
         if name.name == "row_index" and not emitted:
@@ -45,6 +53,13 @@ class RowScope:
         if stream.open is None or name.name == "it":
             return emitted
         return open_field(self.graph, stream, name.name, emitted)
+
+    def _is_hidden(self, name: str) -> bool:
+        """Whether it may be a column of the caller that this composition does not list."""
+        stream = self.stream
+        exposed = stream.exposed.get(self.graph.call.name) if self.graph.call else None
+        may_exist = name in stream.columns or (stream.open is not None and name not in ("it", "row_index"))
+        return exposed is not None and may_exist and name not in exposed
 
     def qualified(self, path: list[str], at: syntax.Node) -> Code | None:
         name, columns = ".".join(path), self.stream.columns
@@ -75,7 +90,9 @@ class RowScope:
     def system(self, variable: syntax.System) -> Code:
         namespace, name = variable.namespace, variable.path[0]
         module, declared = self.module, self.graph.config.pipeline.vars
-        if namespace in ("window", "record", "config") or name in _UNSUPPORTED.get(namespace, ()):
+        if namespace == "config":
+            return self._parameter(variable)
+        if namespace in ("window", "record") or name in _UNSUPPORTED.get(namespace, ()):
             raise CxlError("E006", f"`${namespace}.{name}` is not yet supported", variable)
         if namespace == "doc":
             return self._document_field(variable)
@@ -102,6 +119,15 @@ class RowScope:
             raise CxlError("E203", f"unknown variable `${namespace}`", variable, hint)
         hint = did_you_mean(name, members[namespace]) or "declare it under `pipeline.vars`"
         raise CxlError("E203", f"unknown variable `${namespace}.{name}`", variable, hint)
+
+    def _parameter(self, variable: syntax.System) -> Code:
+        name, call = variable.path[0], self.graph.call
+        if not call or name not in call.config:
+            hint = (
+                did_you_mean(name, call.config) if call else "only a composition has `$config`; a pipeline has `$vars`"
+            )
+            raise CxlError("E203", f"unknown parameter `$config.{name}`", variable, hint)
+        return constant_of(self.module, name, call.config[name])
 
     def _document_field(self, variable: syntax.System) -> Code:
         """Compile `$doc.section.field`, and add the field to the projection of each source that has it."""
@@ -134,6 +160,13 @@ class RowScope:
         literal = self.module.literal
         text = f"envelope.section({literal(section).text}).get({literal(field).text})"
         return self.module.of_envelope(f"{section}_{field}", text, (kinds or Type.ANY) | Type.NULL)
+
+
+def constant_of(module: Module, name: str, var: Var) -> Code:
+    """A variable's default. A float is as exact beside a decimal as a literal is."""
+    value = None if var.default is None else typed_value(name, var, var.default)
+    exact = module.literal(Decimal(repr(value))) if isinstance(value, float) and math.isfinite(value) else None
+    return module.literal(value).but(exact=exact)
 
 
 def open_field(graph: LogicalPlan, stream: Stream, name: str, otherwise: Code | None = None) -> Code:

@@ -4,23 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from clinker.config.model import Var
+from clinker.config.var_values import typed_value
 from clinker.diagnostics import ConfigError, RecordError, Report, did_you_mean
-from clinker.formats.schema.coercion import converter
-from clinker.formats.settings import Column, ReadOptions, ReadSettings
-from clinker.values import KINDS, cell_text
-
-
-def _typed(name: str, var: Var, value: object) -> Any:
-    """Convert a value to the variable's type by way of its text, as a source would convert a cell."""
-    text = cell_text(value) if type(value) in KINDS else str(value)
-    return converter(Column(name=name, type=var.type), ReadSettings(type="", options=ReadOptions()))(text)
 
 
 def check_defaults(declared: Mapping[str, Var], report: Report) -> None:
     for name, var in declared.items():
         try:
             if var.default is not None:
-                _typed(name, var, var.default)
+                typed_value(name, var, var.default)
         except RecordError as error:
             report.add("E008", f"the default of the variable `{name}`: {error.message}", var.default)
 
@@ -41,7 +33,7 @@ def resolve_vars(declared: Mapping[str, Var], given: Mapping[str, object]) -> di
                     f"pass `--var {name}=...`, or give it a default",
                 )
             else:
-                values[str(name)] = _typed(name, var, var.default if value is None else value)
+                values[str(name)] = typed_value(name, var, var.default if value is None else value)
         except RecordError as error:
             report.add("E008", f"the variable `{name}`: {error.message}")
     if report.errors:

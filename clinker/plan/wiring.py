@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
+from importlib import import_module
 from typing import Any
 
 from clinker.config.model import NodeConfig, OutputConfig, OutputNode, RouteNode, SourceNode
@@ -32,6 +33,7 @@ LOWER: dict[str, Callable[[LogicalPlan, Any, list[Stream]], dict[str, Stream]]] 
     "aggregate": lower_aggregate,
     "envelope": lower_envelope,
     "output": lower_output,
+    "port": lambda *arguments: import_module("clinker.plan.nodes.port").lower_port(*arguments),
 }
 
 
@@ -53,9 +55,19 @@ def lower_nodes(graph: LogicalPlan, faulty: set[str], met: MapsMet, *, adds_outp
         streams = [stream for stream in inputs if stream]
         if len(streams) == len(inputs):
             graph.nodes[str(node.name)] = [stream.count for stream in streams]
-            ports[node.name] = LOWER[node.type](graph, node, streams)
+            ports[node.name] = _lower(graph, node, streams)
         if len(graph.report.errors) > errors and written != node.name:
             failed.add(written)
+
+
+def _lower(graph: LogicalPlan, node: NodeConfig, inputs: list[Stream]) -> dict[str, Stream]:
+    graph.call = graph.config.calls.get(node.name)
+    streams = LOWER[node.type](graph, node, inputs)
+    if node.name in graph.config.calls:
+        from clinker.plan.nodes.port import with_exposed
+
+        streams = {port: with_exposed(graph, node, inputs, stream) for port, stream in streams.items()}
+    return streams
 
 
 def default_output(name: str, reference: str) -> OutputNode:

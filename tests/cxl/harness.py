@@ -31,6 +31,9 @@ class Columns:
     def qualified(self, path, at):
         return None
 
+    def function(self, call):
+        return None
+
     def names(self):
         return self.columns
 

@@ -22,7 +22,20 @@ PROGRAMS = [
     "let both = [k, n.to_string()].join('/')\ndistinct by both\nemit d = d + 1",
     "distinct",
     "emit each part in [n, n + 1] { emit n = part }",
+    "use sums\nemit n = sums.share(n - 1, n + 1)",
 ]
+SHARED_FILES = {
+    "rules/sums.cxl": "let whole = 12\nfn share(parts, more) = whole // parts + more",
+    "firsts.yaml": """
+_compose:
+  inputs: { rows: { schema: [{ name: n, type: { nullable: int } }] } }
+  outputs: { out: first }
+  config_schema: { least: { type: int } }
+nodes:
+  - { transform: large, input: rows, cxl: filter n >= $config.least }
+  - { transform: first, input: large, cxl: distinct by n }
+""",
+}
 JOINS = [
     "a.k == b.k",
     "a.k == b.k and a.n != b.n",
@@ -37,7 +50,7 @@ def make_inputs(rng, is_dirty):
         number = rng.choice(["x", "0"]) if is_dirty and rng.random() < 0.08 else rng.choice(["", *"123456"])
         return rng.choice(["a", "b", "c", "d,e", ""]), number, f"{rng.randrange(500) / 100:.2f}"
 
-    files, control = {}, 0
+    files, control = dict(SHARED_FILES), 0
     for number in range(rng.randint(1, 3)):
         text = ""
         for _ in range(rng.randint(1, 4)):
@@ -59,6 +72,8 @@ def make_inputs(rng, is_dirty):
 def make_node(rng, streams):
     one, other = rng.choice(streams[-3:]), rng.choice(streams)
     match rng.choice(["transform", "transform", "route", "merge", "merge", "combine", "aggregate", "envelope"]):
+        case "transform" if rng.random() < 0.1:
+            return {"type": "composition", "input": one, "use": "firsts.yaml", "config": {"least": rng.randrange(3)}}
         case "transform":
             return {"type": "transform", "input": one, "config": {"cxl": rng.choice(PROGRAMS)}}
         case "route":
