@@ -45,7 +45,7 @@ class Composer:
         self,
         config: PipelineConfig,
         binder: Binder,
-        read: Callable[[Path, str, Span | None], Tree],
+        read: Callable[[Path, Span | None], Tree],
         bind_node: Callable[[Tree, Path], Any],
         files: list[Path],
     ) -> None:
@@ -137,13 +137,13 @@ class Composer:
             return None
         self.files.append(path)
         try:
-            root = self.read(path, "E103", span_of(node.use))
+            root = self.read(path, span_of(node.use))
         except ConfigError as error:
             for found in error.diagnostics:
                 self.report.add(found.code, found.message, found.span, found.help)
             return None
         if not isinstance(root, Entries) or "_compose" not in root.entries:
-            self.report.add("E101", f"{path} is no composition: it lacks the key `_compose`", node.use)
+            self.report.add("E101", f"{node.use} is no composition: it lacks the key `_compose`", node.use)
             return None
         trees = short_forms.expand(root, self.report)
         unknown = [key for key in root.entries if key not in ("_compose", "_notes")]

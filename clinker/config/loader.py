@@ -58,14 +58,17 @@ def load_config(pipeline: Path | Mapping[str, Any], base: Path, report: Report) 
         def bind(tree: Tree, folder: Path) -> Any:
             return _bind_node(tree, binder, folder, files)
 
-        nodes = Composer(config, binder, _read, bind, files).expand_all(nodes, base, faulty)
+        def read(path: Path, at: Span | None) -> Tree:
+            return _read(path, "E103", at, name=os.path.relpath(path, base))
+
+        nodes = Composer(config, binder, read, bind, files).expand_all(nodes, base, faulty)
     config.nodes = nodes
     config.files.extend(files)
     config.pipeline.name = config.pipeline.name or (pipeline.stem if isinstance(pipeline, Path) else "pipeline")
     return config, faulty
 
 
-def _read(path: Path, code: str, at: Span | None = None, *, interpolate: bool = False) -> Tree:
+def _read(path: Path, code: str, at: Span | None = None, *, interpolate: bool = False, name: str = "") -> Tree:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -78,7 +81,7 @@ def _read(path: Path, code: str, at: Span | None = None, *, interpolate: bool = 
         raise ConfigError(code, f"{path} is not UTF-8 (byte {error.start})", "save it as UTF-8", at) from None
     except ValueError:
         raise ConfigError(code, f"the path {str(path)!r} holds a NUL character", span=at) from None
-    return yaml_tree.parse(text, str(path), interpolate=interpolate)
+    return yaml_tree.parse(text, name or str(path), interpolate=interpolate)
 
 
 def _bind_node(tree: Tree, binder: Binder, base: Path, files: list[Path]) -> Any:

@@ -142,13 +142,31 @@ class Validation(Model, kw_only=True):
     name: str | None = None
 
 
+class ScopedVar(Var, kw_only=True):
+    name: str
+    scope: Literal["pipeline", "source", "record"]
+
+
+class LogDirective(Model, kw_only=True):
+    name: str = ""
+    level: Literal["trace", "debug", "info", "warn", "error"] = "info"
+    when: Literal["before_transform", "after_transform", "per_record", "on_error"]
+    message: str
+    every: Count | None = None
+    fields: list[str] = []
+    condition: Cxl | None = None
+
+
 class TransformConfig(Model, kw_only=True):
-    refused: ClassVar = not_yet("declares", "phase", "analytic_window", "log")
+    refused: ClassVar = not_yet("analytic_window")
 
     cxl: Cxl | None = None
     project: Annotated[list[Annotated[dict[str, Cxl], Meta(min_length=1)]], Meta(min_length=1)] | None = None
     validations: list[Validation] = []
     max_expansion: Count = 10_000
+    declares: list[ScopedVar] = []
+    phase: Literal["runtime", "init"] = "runtime"
+    log: list[LogDirective] = []
     batch_size: Count | None = None
 
 

@@ -45,7 +45,7 @@ class Expressions:
             case syntax.Name():
                 return self._name(node)
             case syntax.System():
-                return self.scope.system(node)
+                return self.emitted.get(node.key) or self.scope.system(node)
             case syntax.Now():
                 return self.scope.system(syntax.System(node.start, node.end, "pipeline", ["start_time"]))
             case syntax.Member():
@@ -96,7 +96,8 @@ class Expressions:
             return found
         if node.name == "it":
             raise CxlError("E203", "`it` has no meaning outside a closure", node, "write `.map(it => ...)`")
-        raise self.scope.unknown(node, did_you_mean(node.name, [*self.locals, *self.scope.names(), *self.emitted]))
+        emitted = [name for name in self.emitted if not name.startswith("`")]
+        raise self.scope.unknown(node, did_you_mean(node.name, [*self.locals, *self.scope.names(), *emitted]))
 
     def _member(self, node: syntax.Member) -> Code:
         path, root = [node.name], node.receiver

@@ -21,12 +21,12 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 class RulesFile:
-    def __init__(self, identity: str, path: Path, text: str) -> None:
-        self.identity, self.path, self.text = identity, path, text
+    def __init__(self, identity: str, name: str, path: Path, text: str) -> None:
+        self.identity, self.name, self.path, self.text = identity, name, path, text
         self.definitions: dict[str, syntax.Definition] = {}
 
     def span(self, at: Node) -> Span:
-        source = SourceText(str(self.path), tuple(_LINE_BREAK.split(self.text)))
+        source = SourceText(self.name, tuple(_LINE_BREAK.split(self.text)))
         *above, before = _LINE_BREAK.split(self.text[: at.start])
         length = min(at.end - at.start, len(source.lines[len(above)]) - len(before))
         return Span(source, len(above), len(before), max(1, length))
@@ -35,8 +35,8 @@ class RulesFile:
 class Rules:
     """The modules below one folder. It is the `Imports` of a plan."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, base: Path, folder: str) -> None:
+        self.base, self.folder = base, folder
         self.files: dict[str, RulesFile] = {}
         self._loading: list[str] = []
         # The definitions that are being compiled, outermost first, and how many the outermost has led to.
@@ -66,15 +66,18 @@ class Rules:
     def _read(self, use: syntax.Use) -> RulesFile:
         if not re.fullmatch(r"[\w -]+(\.[\w -]+)*", use.identity):
             raise CxlError("E390", f"`{use.identity}` cannot be the name of a module", use)
-        path = self.root / f"{use.identity.replace('.', '/')}.cxl"
+        name = str(Path(self.folder, f"{use.identity.replace('.', '/')}.cxl"))
+        path = self.base / name
         try:
             with path.open(encoding="utf-8-sig") as file:
-                return RulesFile(use.identity, path, file.read(MAX_PROGRAM_LENGTH + 1))
+                return RulesFile(use.identity, name, path, file.read(MAX_PROGRAM_LENGTH + 1))
         except OSError as error:
             hint = "`pipeline.rules_path` names the folder of the modules"
             raise CxlError("E390", f"cannot read the module {path}: {error.strerror}", use, hint) from None
         except UnicodeDecodeError:
             raise CxlError("E390", f"the module {path} is not UTF-8", use, "save it as UTF-8") from None
+        except ValueError:
+            raise CxlError("E390", "`rules_path` holds a NUL character", use) from None
 
     def _check(self, file: RulesFile) -> None:
         """Parse it, and compile each definition for arguments of any type, so that one not yet called is right too."""

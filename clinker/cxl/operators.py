@@ -35,6 +35,19 @@ def narrow(module: Module, code: Code, kinds: Type, what: str, at: Node) -> Code
     return module.derive(text, code.type & (kinds | Type.NULL), [code], fallible=True).but(items=code.items)
 
 
+def fitted(module: Module, code: Code, kinds: Type, what: str, at: Node) -> Code:
+    """As `narrow`, for a declared type. An int serves as a float or a decimal, and a float literal as a decimal."""
+    if kinds.present not in (Type.FLOAT, Type.DECIMAL):
+        return narrow(module, code, kinds, what, at)
+    is_decimal = kinds.present == Type.DECIMAL
+    code = narrow(module, code.exact if is_decimal and code.exact else code, kinds | Type.INT, what, at)
+    if Type.INT not in code.type:
+        return code
+    return module.unless_null(
+        module.template_for(Decimal if is_decimal else float, 1), kinds.present, [code], fallible=True
+    )
+
+
 def is_of(module: Module, text: str, kinds: Type) -> str:
     return f"type({text}) in {module.constant(f'is_{kinds}', runtime.classes, kinds.value)}"
 

@@ -123,7 +123,10 @@ class _Parser:
             return syntax.Let(first.start, self.end, name, value)
         if self.accept("emit"):
             if self.token.kind == "<system>":
-                raise CxlError("E006", "writing declared variables (`emit $...`) is not yet supported", self.token)
+                variable = self.system()
+                self.expect("=")
+                value = self.expression()
+                return syntax.SetVariable(first.start, self.end, variable, value)
             if self.following.kind != "=" and self.accept_word("each"):
                 return self.emit_each(first, depth)
             name, value = self.assignment()
@@ -294,12 +297,8 @@ class _Parser:
                 arguments = self.listed(self.argument, "(", ")") if self.at_call() else None
                 return syntax.Imported(start, name_end, self.aliases[token.value], name, arguments)
             return syntax.Name(start, end, token.value)
-        if self.accept("<system>"):
-            path = []
-            for _ in range(2 if token.value == "doc" else 1):
-                self.expect(".")
-                path.append(self.any_name())
-            return syntax.System(start, self.end, token.value, path)
+        if token.kind == "<system>":
+            return self.system()
         if self.accept("_"):
             return syntax.Wildcard(start, end)
         if self.accept("now"):
@@ -311,6 +310,18 @@ class _Parser:
         if self.accept("match"):
             return self.match(token)
         raise self.unexpected("an expression")
+
+    def system(self) -> syntax.System:
+        token, path = self.take(), []
+        for _ in range(2 if token.value == "doc" else 1):
+            self.expect(".")
+            path.append(self.any_name())
+        # `$source.input.name` is a declared variable of one input, but `$source.name.upper()` calls a method.
+        if token.value == "source" and path[0] not in syntax.SOURCE_MEMBERS and self.accept("."):
+            path.append(self.any_name())
+            if self.at_call():
+                self.index, path = self.index - 2, path[:1]
+        return syntax.System(token.start, self.end, token.value, path)
 
     def array_item(self) -> Node:
         """An element or a comprehension. The caller sets a comprehension's `start`, which is -1 until then."""

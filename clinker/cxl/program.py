@@ -47,6 +47,8 @@ class Program:
         self.block = self.statements
         self.cuts: list[Cut] = []
         self.fanout: Fanout | None = None
+        # Set where declared variables can be written. It checks one, and gives the value as that variable's type.
+        self.fit_variable: Callable[[syntax.SetVariable, Code], Code] | None = None
         self._text = ""
         # Stands for an expression that did not compile. It fits anywhere, so one fault is reported once.
         self._faulty = module.literal(None).assumed(Type.ANY)
@@ -141,6 +143,8 @@ class Program:
                 message = expressions.compile(node.message)
                 level = self.module.literal(node.level)
                 self.when(guard, self.call(runtime.trace, level, message, fallible=False), at=node)
+            case syntax.SetVariable():
+                self._set_variable(node)
             case syntax.Use():
                 assert self.module.rules
                 self.module.rules().load(node)
@@ -165,6 +169,16 @@ class Program:
             else:
                 exact = value.exact if value.exact and len(value.exact.text) <= _LONGEST_REPEATED else None
                 self.expressions.locals[node.name] = self.assign(node.name, value, at=node).but(exact=exact)
+
+    def _set_variable(self, node: syntax.SetVariable) -> None:
+        key, value = node.variable.key, self._faulty
+        try:
+            if self.fit_variable is None:
+                hint = "a transform lists it under `declares`, and then can"
+                raise CxlError("E391", f"`${key[1:]}` cannot be written here", node.variable, hint)
+            value = self.fit_variable(node, self.expressions.compile(node.value))
+        finally:
+            self.emitted[key] = self.assign(key, value, f"${key[1:]}", node)
 
     def _distinct(self, node: syntax.Distinct) -> None:
         if self.block is not self.statements:

@@ -1,6 +1,7 @@
 """What generated code calls for the parts of the language that are not methods or arithmetic."""
 
 import decimal
+from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from contextvars import ContextVar
 from typing import Any, NoReturn
@@ -13,7 +14,7 @@ from clinker.values import KINDS, JsonNumber, Type, kind_of, to_text
 # The category of a failure that stops the run under any strategy.
 FATAL = "fatal"
 
-_LOG_LEVELS = {"trace": 5, "debug": 10, "info": 20, "warn": 30, "error": 40}
+LOG_LEVELS = {"trace": 5, "debug": 10, "info": 20, "warn": 30, "error": 40}
 # The least level that is wanted, and where to send a message of that level.
 trace_to: ContextVar[tuple[int, Callable[[int, str], None]] | None] = ContextVar("trace_to", default=None)
 
@@ -110,8 +111,20 @@ def too_many_records(limit: int) -> NoReturn:
 
 def trace(level: str, message: Any) -> None:
     listener = trace_to.get()
-    if listener and _LOG_LEVELS[level] >= listener[0]:
-        listener[1](_LOG_LEVELS[level], shown(to_text(message), whole=True))
+    if listener and LOG_LEVELS[level] >= listener[0]:
+        listener[1](LOG_LEVELS[level], shown(to_text(message), whole=True))
+
+
+def log_event(level: int, text: str, names: tuple[str, ...], values: tuple[Any, ...]) -> None:
+    listener = trace_to.get()
+    if listener and level >= listener[0]:
+        cells = (shown("null", whole=True) if value is None else shown(to_text(value)) for value in values)
+        listener[1](level, text + "".join(f" {name}={cell}" for name, cell in zip(names, cells, strict=True)))
+
+
+def last_written(found: Iterable[tuple[Any]] | None, otherwise: Any) -> Iterable[tuple[Any]]:
+    """One row: the last that a table has for a declared variable, or else one with the other value."""
+    return deque(found or (), maxlen=1) or [(otherwise,)]
 
 
 def group_key(value: Any) -> Any:

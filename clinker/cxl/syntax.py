@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from clinker.diagnostics import Span
 
+SOURCE_MEMBERS = ("file", "path", "name", "row", "batch", "ingestion_timestamp", "count", "event_time")
+
 
 class Node(Struct):
     start: int
@@ -35,6 +37,11 @@ class System(Node):
 
     namespace: str
     path: list[str]
+
+    @property
+    def key(self) -> str:
+        """Its name among the emitted columns, once it is written. No column that CXL can name has a backtick."""
+        return f"`{self.namespace}.{'.'.join(self.path)}"
 
 
 class Member(Node):
@@ -127,6 +134,13 @@ class Let(Node):
 
 class Emit(Node):
     name: str
+    value: Node
+
+
+class SetVariable(Node):
+    """`emit $record.name = ...` and the like."""
+
+    variable: System
     value: Node
 
 

@@ -301,6 +301,7 @@ class Run:
             self.job, self.shards, self.store, delivery, self.statistics, self.messages, self._draw
         )
         self.statistics.pulse()
+        self._announce("before_transform")
         pool = self._pool()
         self.resources.callback(pool.close)
         for _ in coordinator.steps(pool):
@@ -313,6 +314,11 @@ class Run:
             )
             self.statistics.warn(self.messages.warnings())
         self.statistics.close()
+        self._announce("after_transform")
+
+    def _announce(self, when: str) -> None:
+        for event in (event for event in self.plan.events if event.when == when):
+            _log.log(event.level, "%s", event.text)
 
     def publish(self) -> Result:
         if exceeded := self.statistics.exceeded_threshold():

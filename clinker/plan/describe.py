@@ -36,6 +36,7 @@ _STEPS: dict[type[Spec], Callable[[Any], str]] = {
         f"answer the keys of exchange {spec.keys_channel} from exchange {spec.build_channel}"
     ),
     model.KeepFirsts: lambda _: "keep the firsts",
+    model.KeepLasts: lambda _: "keep the last value that is written to a variable",
     model.DocumentJoin: lambda _: "build each document's join tables",
     model.ReplaceSection: lambda spec: f"replace the section {spec.section}",
     model.Synthesize: lambda _: "make each document's header and footer",

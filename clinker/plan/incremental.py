@@ -9,7 +9,7 @@ from clinker.formats.databases.settings import address_of, check_address
 from clinker.formats.reading import Reader
 from clinker.plan.logical import LogicalPlan, Op
 from clinker.plan.paths import EACH_RUN_TOKENS
-from clinker.plan.physical import Aggregate, MergeGroups, MergeHeaders, Output, Sort, SortRange, StateHome
+from clinker.plan.physical import Aggregate, KeepLasts, MergeGroups, MergeHeaders, Output, Sort, SortRange, StateHome
 from clinker.storage.sinks.streams import STANDARD_OUTPUT
 from clinker.storage.staging import STATE_ENDING
 
@@ -113,4 +113,6 @@ def why_no_checkpoints(graph: LogicalPlan) -> str:
 
 
 def _is_run_wide(op: Op) -> bool:
+    if isinstance(op.work, KeepLasts):
+        return op.work.is_run_wide
     return isinstance(op.work, MergeGroups) or (isinstance(op.work, Aggregate) and op.work.scope == "run")

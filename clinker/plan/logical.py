@@ -4,18 +4,20 @@ Every value is a uniquely named variable, and a pipeline's column is a label for
 the graph is cut into stages: its columns are then the variables that something downstream still reads.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from clinker.config.model import CompositionCall, PipelineConfig
 from clinker.cxl.emitter import Code, Module
-from clinker.cxl.program import Fanout
+from clinker.cxl.program import Fanout, Program
 from clinker.cxl.statements import ForEach, Statement, can_fail, has_filter, reads
+from clinker.cxl.syntax import Node, System
 from clinker.diagnostics import Diagnostic, Report
 from clinker.formats.reading import MakeReader, Projection, Reader, SectionShape
 from clinker.formats.settings import Column
 from clinker.formats.writing import Writer
-from clinker.plan.physical import JoinTable, Materialise, Output, Scan, Site, Source, Spec
+from clinker.plan.physical import JoinTable, Materialise, Output, RunEvent, Scan, Site, Source, Spec
 from clinker.values import Type
 
 
@@ -149,6 +151,8 @@ class Stream:
     concat: "tuple[Op, Stream | None] | None" = None
     # For each composition that it is inside, by the call's name: the columns that the nodes there may use.
     exposed: dict[str, frozenset[str]] = field(default_factory=dict)
+    # The `$record` variables that its rows carry, by `DeclaredVariable.key`.
+    variables: dict[str, Code] = field(default_factory=dict)
 
     def but(self, **changes: Any) -> "Stream":
         return replace(self, **changes)
@@ -172,6 +176,13 @@ class LogicalPlan:
         self.module = Module()
         # Set while a node from a composition is lowered.
         self.call: CompositionCall | None = None
+        # Set if the pipeline declares variables. Gives a stream's value of one, or None if there is none of that name.
+        self.variable: Callable[[Stream, System], Code | None] | None = None
+        self.start_writing: Callable[[Program, list[Node]], None] | None = None
+        # For each node: the transforms whose variables it reads.
+        self.writers: dict[str, set[str]] = {}
+        # As in `Plan`.
+        self.events: list[RunEvent] = []
         # In topological order.
         self.ops: list[Op] = []
         self.sources: dict[str, Source] = {}

@@ -157,6 +157,12 @@ class KeepFirsts(Spec):
     channel: int
 
 
+class KeepLasts(Spec):
+    """Of each stretch of rows with the same first slot, keeps the last. The rest of their envelopes is dropped."""
+
+    is_run_wide: bool
+
+
 class JoinTable(Struct):
     """A build side, whose rows start with `keys` slots of equality keys."""
 
@@ -424,6 +430,15 @@ class StateHome(Struct):
     schema: str = ""
 
 
+class RunEvent(Struct):
+    """A line that a transform's `log` wants once, before or after the run's work."""
+
+    node: str
+    when: str
+    level: int
+    text: str
+
+
 class Plan(Struct):
     name: str
     # A hash of the nodes. See `digest`.
@@ -468,6 +483,7 @@ class Plan(Struct):
     why_no_checkpoints: str = ""
     # Set if it draws control numbers.
     counters: StateHome | None = None
+    events: list[RunEvent] = []
 
     def digest(self, values: Mapping[str, Any]) -> str:
         """A hash of what a run does: the nodes, and the values of the vars, if there are any."""

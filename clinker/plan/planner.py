@@ -126,6 +126,7 @@ def make_plan(
         state=home if home.scopes else None,
         counters=home if graph.draws_numbers else None,
         why_no_checkpoints=whole_run,
+        events=[event for event in graph.events if event.node in graph.nodes],
     )
 
 

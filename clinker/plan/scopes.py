@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from decimal import Decimal
 
-from clinker.config.model import NodeConfig, Var
+from clinker.config.model import NodeConfig, TransformNode, Var
 from clinker.config.var_values import typed_value
 from clinker.cxl import runtime, syntax
 from clinker.cxl.emitter import Code, Module, expression
@@ -92,7 +92,9 @@ class RowScope:
         module, declared = self.module, self.graph.config.pipeline.vars
         if namespace == "config":
             return self._parameter(variable)
-        if namespace in ("window", "record") or name in _UNSUPPORTED.get(namespace, ()):
+        if self.graph.variable and (value := self.graph.variable(self.stream, variable)):
+            return value
+        if namespace == "window" or name in _UNSUPPORTED.get(namespace, ()):
             raise CxlError("E006", f"`${namespace}.{name}` is not yet supported", variable)
         if namespace == "doc":
             return self._document_field(variable)
@@ -114,10 +116,15 @@ class RowScope:
             "pipeline": _PIPELINE,
             "source": [*_SOURCE_FROM_LOCATION, "row", *_SOURCE_FROM_RUN],
         }
+        if namespace == "record" or (namespace == "source" and len(variable.path) > 1):
+            hint = "a transform upstream lists it under `declares`; a method needs its parentheses"
+            raise CxlError("E203", f"unknown variable `${variable.key[1:]}`", variable, hint)
         if namespace not in members:
             hint = did_you_mean(f"${namespace}", ["$doc", "$vars", "$source", "$pipeline"])
             raise CxlError("E203", f"unknown variable `${namespace}`", variable, hint)
-        hint = did_you_mean(name, members[namespace]) or "declare it under `pipeline.vars`"
+        transforms = (node for node in self.graph.config.nodes if isinstance(node, TransformNode))
+        own = [each.name for node in transforms for each in node.config.declares if each.scope == namespace]
+        hint = did_you_mean(name, [*own, *members[namespace]]) or "declare it under `pipeline.vars`"
         raise CxlError("E203", f"unknown variable `${namespace}.{name}`", variable, hint)
 
     def _parameter(self, variable: syntax.System) -> Code:
@@ -160,6 +167,12 @@ class RowScope:
         literal = self.module.literal
         text = f"envelope.section({literal(section).text}).get({literal(field).text})"
         return self.module.of_envelope(f"{section}_{field}", text, (kinds or Type.ANY) | Type.NULL)
+
+
+def is_built_in(namespace: str, name: str) -> bool:
+    return name in {"source": syntax.SOURCE_MEMBERS, "pipeline": (*_PIPELINE, *_UNSUPPORTED["pipeline"])}.get(
+        namespace, ()
+    )
 
 
 def constant_of(module: Module, name: str, var: Var) -> Code:

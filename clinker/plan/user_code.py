@@ -18,7 +18,7 @@ class UserCode:
     def rules(self) -> "Rules":
         from clinker.cxl.modules import Rules
 
-        self._rules = self._rules or Rules(self.base / self.config.pipeline.rules_path)
+        self._rules = self._rules or Rules(self.base, self.config.pipeline.rules_path)
         return self._rules
 
     @property

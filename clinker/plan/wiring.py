@@ -1,11 +1,12 @@
 """The first pass: put the nodes in order, and lower each to operations."""
 
 from collections.abc import Callable
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
 from typing import Any
 
-from clinker.config.model import NodeConfig, OutputConfig, OutputNode, RouteNode, SourceNode
+from clinker.config.model import NodeConfig, OutputConfig, OutputNode, RouteNode, SourceNode, TransformNode
 from clinker.diagnostics import did_you_mean
 from clinker.formats.registry import DEFAULT_OUTPUT, writer_class
 from clinker.plan.auto_sources import MapsMet
@@ -45,6 +46,7 @@ def lower_nodes(graph: LogicalPlan, faulty: set[str], met: MapsMet, *, adds_outp
     nodes = expand_nodes(graph, nodes, met, faulty)
     graph.config.nodes = _in_order(graph, nodes)
     ports: dict[str, dict[str, Stream]] = {}
+    lower = _lowering(graph)
     # The outputs that `SOURCE.*` gave are named NODE.TABLE. What is wrong with one is wrong with all, and is told once.
     failed: set[str] = set()
     for node in graph.config.nodes:
@@ -55,9 +57,22 @@ def lower_nodes(graph: LogicalPlan, faulty: set[str], met: MapsMet, *, adds_outp
         streams = [stream for stream in inputs if stream]
         if len(streams) == len(inputs):
             graph.nodes[str(node.name)] = [stream.count for stream in streams]
-            ports[node.name] = _lower(graph, node, streams)
+            ports[node.name] = lower(node, streams)
         if len(graph.report.errors) > errors and written != node.name:
             failed.add(written)
+
+
+def _lowering(graph: LogicalPlan) -> Callable[[NodeConfig, list[Stream]], dict[str, Stream]]:
+    if not any(isinstance(node, TransformNode) and node.config.declares for node in graph.config.nodes):
+        return partial(_lower, graph)
+    from clinker.plan.declared_variables import ScopedVariables
+
+    variables = ScopedVariables(graph)
+    return lambda node, inputs: variables.lower(node, inputs, partial(_lower, graph, node))
+
+
+def _is_init(node: NodeConfig) -> bool:
+    return isinstance(node, TransformNode) and node.config.phase == "init"
 
 
 def _lower(graph: LogicalPlan, node: NodeConfig, inputs: list[Stream]) -> dict[str, Stream]:
@@ -93,7 +108,7 @@ def _by_name(graph: LogicalPlan) -> dict[str, NodeConfig]:
 
 def _add_default_output(graph: LogicalPlan, nodes: dict[str, NodeConfig]) -> None:
     read = {reference.partition(".")[0] for node in nodes.values() for reference in node.references}
-    unread = [name for name in nodes if name not in read]
+    unread = [name for name in nodes if name not in read and not _is_init(nodes[name])]
     if len(unread) == 1:
         name = "stdout" if "stdout" not in nodes else f"{unread[0]}_to_stdout"
         nodes[name] = default_output(name, unread[0])
@@ -126,7 +141,7 @@ def _in_order(graph: LogicalPlan, nodes: dict[str, NodeConfig]) -> list[NodeConf
                 visit(other)
             ordered[name] = nodes[name]
 
-    for name in sorted(nodes, key=lambda name: not isinstance(nodes[name], SourceNode)):
+    for name in sorted(nodes, key=lambda name: (not isinstance(nodes[name], SourceNode), not _is_init(nodes[name]))):
         visit(name)
     return list(ordered.values())
 

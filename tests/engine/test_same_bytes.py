@@ -109,6 +109,22 @@ def make_node(rng, streams):
     return {"type": "envelope", "body": one, "config": config} | ({"header": other} if rng.random() < 0.15 else {})
 
 
+def make_variables(rng, name, streams):
+    """A writer, and a reader that is below it unless the writer runs first."""
+    scope, is_init = rng.choice(["record", "source", "pipeline"]), rng.random() < 0.4
+    variable, is_init = f"${scope}.{name}", is_init and scope != "record"
+    writer = {
+        "transform": f"{name}_writer",
+        "input": streams[-1],
+        "phase": "init" if is_init else "runtime",
+        "declares": [{"name": name, "scope": scope, "type": "int", "default": 9}],
+        "log": [{"when": "per_record", "every": 2, "condition": "6 // n > 1", "message": "met", "fields": ["k"]}],
+        "cxl": f"{rng.choice(PROGRAMS)}\nemit {variable} = {rng.choice(['n', '6 // n', 'row_index'])}",
+    }
+    cxl = rng.choice([f"emit n = {variable}", f"filter n != {variable}", f"emit d = d / {variable}\ndistinct by k"])
+    return [writer, {"transform": name, "input": rng.choice(streams) if is_init else f"{name}_writer", "cxl": cxl}]
+
+
 def make_output(rng, name):
     kind = rng.choice(["csv", "csv", "json"])
     config = {"type": kind, "path": f"out/{name}.{kind}{rng.choice(['', '', '.gz'])}"}
@@ -151,6 +167,9 @@ def make_pipeline(rng, is_dirty):
         nodes.append(make_node(rng, streams) | {"name": f"n{number}"})
         ports = [".low", ".even", ".rest"] if nodes[-1]["type"] == "route" else [""]
         streams += [f"n{number}{port}" for port in ports]
+        if not ports[0] and rng.random() < 0.15:
+            nodes += make_variables(rng, f"v{number}", streams)
+            streams.append(f"v{number}")
     for number, stream in enumerate([streams[-1], *rng.sample(streams, rng.randint(0, 2))]):
         nodes.append(
             {"type": "output", "name": f"o{number}", "input": stream, "config": make_output(rng, f"o{number}")}

@@ -37,6 +37,7 @@ BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperato
     model.AskKeys: _lazy("prefetch", "KeyAsker"),
     model.AnswerKeys: _lazy("prefetch", "KeyAnswerer"),
     model.KeepFirsts: _lazy("spread_groups", "FirstKeeper"),
+    model.KeepLasts: _lazy("last_rows", "LastKeeper"),
     model.MergeHeaders: _lazy("concat", "HeaderJoiner"),
     model.Encode: _lazy("encode", "encoder_for"),
     model.WriteDeadLetters: _lazy("dead_letters", "DeadLetterWriter"),

@@ -74,7 +74,7 @@ class JoinScope(RowScope):
         return emitted
 
     def system(self, variable: syntax.System) -> Code:
-        if variable.namespace in ("doc", "source"):
+        if variable.namespace in ("doc", "source", "record"):
             self.touched.add(self.driver)
         return super().system(variable)
 

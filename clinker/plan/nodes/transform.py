@@ -19,20 +19,28 @@ def lower_transform(graph: LogicalPlan, node: TransformNode, inputs: list[Stream
     program = program_for(graph, node, stream)
     if config.cxl is not None and config.project is not None:
         graph.report.add("E005", f"{node.label} takes `cxl` or `project`, not both", config.at("project"))
-    elif config.cxl is None and config.project is None and not config.validations:
+    elif config.cxl is None and config.project is None and not (config.validations or config.log or config.declares):
         graph.report.add("E005", f"{node.label} needs `cxl` or `project`", config.at())
+    statements = program.parse(config.cxl or "")
+    if statements is None:
+        return {}
+    if graph.start_writing:
+        graph.start_writing(program, statements)
+    if config.log:
+        from clinker.plan.nodes import log_directives
+
+        on_error = log_directives.add_logging(graph, node, program)
     for number, validation in enumerate(config.validations):
         _validate(graph, node, program, validation, number)
     for item in config.project or ():
         for name, text in item.items():
             program.emitted[str(name)] = program.evaluate(text, name)
     if config.cxl:
-        statements = program.parse(config.cxl)
-        if statements is None:
-            return {}
         program.run_fanning(config.cxl, statements, config.max_expansion)
 
     loop, op, start = loop_for(graph, node, stream, program), stream.op, 0
+    if config.log:
+        loop.record = log_directives.before_dead_letter(on_error, loop.record)
     for cut in program.cuts:
         op = graph.add(node.name, replace(loop, statements=program.statements[start : cut.statements_before]), [op])
         op, start = _distinct(graph, node, op, cut), cut.statements_before

@@ -24,6 +24,7 @@ def drop_unread(graph: LogicalPlan) -> None:
     for node in reversed(graph.config.nodes):
         if node.name in feeding:
             feeding.update(reference.partition(".")[0] for reference in node.references)
+            feeding.update(graph.writers.get(node.name, ()))
         else:
             graph.report.add("W004", f"{node.label} leads to no output, so it does not run", node.name)
             del graph.nodes[node.name]
