@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from datetime import date, datetime
 from functools import cache, partial
 from pathlib import Path
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 # A pipeline file, or its content as a dict.
 Definition = StrPath | Mapping[str, Any]
+Functions = Mapping[str, Callable[..., Any]]
 
 # Without a handler, Python would print our warnings.
 logging.getLogger("clinker").addHandler(logging.NullHandler())
@@ -57,16 +59,19 @@ class Options(TypedDict, total=False):
     checkpoint_every: int | str | None
     wait: bool
     rules_path: StrPath | None
+    functions: Functions | None
 
 
 class Pipeline:
     """A compiled pipeline, which can be run any number of times. `load` makes one."""
 
-    def __init__(self, pipeline: Definition, base_dir: StrPath | None = None) -> None:
+    def __init__(
+        self, pipeline: Definition, base_dir: StrPath | None = None, functions: Functions | None = None
+    ) -> None:
         self._source = pipeline if isinstance(pipeline, Mapping) else Path(pipeline)
         home = self._source.parent if isinstance(self._source, Path) else Path()
         self._base = Path(home if base_dir is None else base_dir).absolute()
-        self._cwd = Path.cwd()
+        self._cwd, self._functions = Path.cwd(), dict(functions or {})
         self._plan: Plan | None = None
 
     @property
@@ -121,7 +126,7 @@ class Pipeline:
         return (
             self._plan.state
             if self._plan and overrides.are_default
-            else find_state(self._located, self._base, overrides)
+            else find_state(self._located, self._base, self._with_functions(overrides))
         )
 
     def _prepared(
@@ -149,7 +154,12 @@ class Pipeline:
         inputs = {name: _paths(given) for name, given in (options.get("inputs") or {}).items()}
         outputs = {name: os.fspath(path) for name, path in (options.get("outputs") or {}).items()}
         rules_path = os.fspath(options.get("rules_path") or "") or None
-        return Overrides(inputs, outputs, options.get("redact", False), rules_path=rules_path, **more)
+        more |= {"rules_path": rules_path, "functions": dict(options.get("functions") or {})}
+        return Overrides(inputs, outputs, options.get("redact", False), **more)
+
+    def _with_functions(self, overrides: "Overrides") -> "Overrides":
+        """Those from `load` are no override, so the plan that was made with them is kept."""
+        return replace(overrides, functions={**self._functions, **overrides.functions})
 
     def _compiled(self, options: Options, survey: "Callable[[], RunSurvey] | None" = None, **more: Any) -> "Plan":
         from clinker.plan.planner import make_plan
@@ -157,7 +167,7 @@ class Pipeline:
         overrides = self._overrides(options, **more)
         if overrides.are_default and self._plan and not (survey and self._plan.needs_survey):
             return copy(self._plan)  # A run adds its own warnings.
-        plan = make_plan(self._located, self._base, overrides, survey=survey)
+        plan = make_plan(self._located, self._base, self._with_functions(overrides), survey=survey)
         if overrides.are_default and not (survey and plan.needs_survey):
             self._plan = copy(plan)
         return plan
@@ -188,9 +198,9 @@ class Pipeline:
         )
 
 
-def load(pipeline: Definition, *, base_dir: StrPath | None = None) -> Pipeline:
+def load(pipeline: Definition, *, base_dir: StrPath | None = None, functions: Functions | None = None) -> Pipeline:
     """Compile a pipeline file, or the same as a dict, without reading any input. Raises `ConfigError`."""
-    loaded = Pipeline(pipeline, base_dir)
+    loaded = Pipeline(pipeline, base_dir, functions)
     loaded._checked()
     return loaded
 

@@ -10,10 +10,12 @@ from clinker.formats.maps import AUTO
 from clinker.formats.settings import (
     Column,
     Count,
+    Nullable,
     Offset,
     ReadOptions,
     ReadSettings,
     SortKey,
+    TypeName,
     ValidationLevel,
     WriteSettings,
 )
@@ -45,6 +47,13 @@ class State(Model, kw_only=True):
     storage_options: dict[str, Any] = {}
 
 
+class PythonFunction(Model, kw_only=True):
+    call: Annotated[str, Meta(pattern=r"^\w+(\.\w+)*:\w+(\.\w+)*$", description="like `module:function`")]
+    takes: list[TypeName | Nullable]
+    gives: TypeName | Nullable
+    description: str | None = None
+
+
 class Settings(Model, kw_only=True):
     refused: ClassVar = {
         **not_yet("metrics"),
@@ -62,6 +71,7 @@ class Settings(Model, kw_only=True):
     batch_size: Count | None = None
     state: State | None = None
     rules_path: str = "rules"
+    functions: dict[str, PythonFunction] = {}
 
 
 Rate = Annotated[float, Meta(gt=0, le=1, extra={"code": "E318"})]

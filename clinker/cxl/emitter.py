@@ -133,6 +133,8 @@ class Module:
         self.objects: dict[str, object] = {}
         # Gives the CXL modules. The planner sets it.
         self.rules: Callable[[], Imports] | None = None
+        # Likewise by name, what compiles a call of each of the pipeline's Python functions.
+        self.functions: dict[str, Callable[[syntax.Call, list[Code]], Code]] = {}
         self._imports: dict[str, str] = {}
         self._definitions: list[str] = []
         self._hoisted: dict[str, str] = {}

@@ -59,8 +59,10 @@ class Expressions:
             case syntax.Call():
                 if code := self.scope.function(node):
                     return code
-                is_method = node.name in METHODS
-                hint = f"it is a method: write `x.{node.name}()`" if is_method else did_you_mean(node.name, AGGREGATES)
+                if node.name in module.functions:
+                    return module.functions[node.name](node, list(map(self.compile, node.arguments)))
+                is_method, known = node.name in METHODS, [*module.functions, *AGGREGATES]
+                hint = f"it is a method: write `x.{node.name}()`" if is_method else did_you_mean(node.name, known)
                 raise CxlError("E203", f"unknown function `{node.name}`", node, hint)
             case syntax.Imported():
                 assert module.rules

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from clinker.config.model import CombineNode, CompositionCall, ScopedVar, MergeNode, NodeConfig, TransformNode, Var
+from clinker.config.model import CombineNode, CompositionCall, MergeNode, NodeConfig, ScopedVar, TransformNode, Var
 from clinker.config.var_values import typed_value
 from clinker.cxl import operators, runtime, syntax
 from clinker.cxl.emitter import ROW, Code, expression

@@ -1,8 +1,9 @@
 """What a caller can change about a pipeline without editing it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from clinker.config.model import OutputNode, PipelineConfig, SourceNode
 from clinker.diagnostics import Report, did_you_mean
@@ -28,6 +29,7 @@ class Overrides:
     # Makes the reader of every source, in place of its format's own.
     reader: MakeReader | None = None
     rules_path: str | None = None
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
     @property
     def are_default(self) -> bool:

@@ -62,7 +62,7 @@ def make_plan(
         graph, as_written = LogicalPlan(config, report, optimise=optimise), list(config.nodes)
         overrides.apply(config, faulty, report)
         graph.writer, graph.reader, graph.found = overrides.writer, overrides.reader, found
-        user_code = UserCode(graph, base)
+        user_code = UserCode(graph, base, overrides.functions)
         graph.keeps_going = _keeps_going(config, faulty, report)
         check_defaults(config.pipeline.vars, report)
         written, surveyed = list(config.nodes), _surveyed_sources(config, report)

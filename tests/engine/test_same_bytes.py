@@ -23,8 +23,10 @@ PROGRAMS = [
     "distinct",
     "emit each part in [n, n + 1] { emit n = part }",
     "use sums\nemit n = sums.share(n - 1, n + 1)",
+    "emit n = third(n)",
 ]
 SHARED_FILES = {
+    "thirds.py": "def third(n): return [1, 1, 1, 2, 2, None][n]",
     "rules/sums.cxl": "let whole = 12\nfn share(parts, more) = whole // parts + more",
     "firsts.yaml": """
 _compose:
@@ -175,7 +177,8 @@ def make_pipeline(rng, is_dirty):
             {"type": "output", "name": f"o{number}", "input": stream, "config": make_output(rng, f"o{number}")}
         )
     errors = {"strategy": "continue", "dlq": {"path": "out/dead.csv"}} if keeps_going else {}
-    return {"error_handling": errors, "sources": sources, "nodes": nodes}
+    functions = {"third": {"call": "thirds:third", "takes": ["int"], "gives": {"nullable": "int"}}}
+    return {"pipeline": {"functions": functions}, "error_handling": errors, "sources": sources, "nodes": nodes}
 
 
 def check_counts_add_up(result):

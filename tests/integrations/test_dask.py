@@ -342,3 +342,15 @@ def test_files_are_surveyed_on_the_cluster(client, pipeline):
     output = {"type": "output", "name": "tables", "input": "edi.*", "config": {"type": "csv", "path": "{table}.csv"}}
     result = clinker.run({"sources": [source], "nodes": [output]}, base_dir=pipeline.parent, scheduler=client)
     assert result.nodes["tables.x12_837p_submissions"].records_out == result.files == 12
+
+
+def test_python_functions_reach_the_workers_anew_in_each_run(client, tmp_path):
+    declared = {"named": {"call": "names:named", "takes": ["string"], "gives": "string"}}
+    step = {"transform": "calc", "input": "rows", "cxl": "emit id = twice(named(id))"}
+    sources = [{"name": "rows", "format": "csv", "path": "in.csv"}]
+    pipeline = {"pipeline": {"functions": declared}, "sources": sources, "nodes": [step]}
+    for word in ("one", "two"):
+        write_files(tmp_path, {"in.csv": "id\n7\n", "names.py": f"def named(text): return text + {word!r}"})
+        functions = {"twice": lambda text: text * 2}
+        rows = clinker.records(pipeline, "calc", base_dir=tmp_path, scheduler=client, functions=functions)
+        assert list(rows) == [{"id": f"7{word}" * 2}]
