@@ -16,6 +16,8 @@ _ROW_BY_ROW = (
     model.KeepLasts,
     model.SampleKeys,
     model.DealRanges,
+    model.ListKeys,
+    model.DealRanks,
 )
 
 
@@ -38,7 +40,7 @@ def limit_cuts(graph: LogicalPlan) -> None:
                     spec.parts_channel = op.channel = graph.new_channel(op.origins)
             else:
                 source.keep_whole(*need_of(graph, op))
-        if source.whole >= Whole.SETS and not source.reader.has_sets:
+        if source.whole == Whole.SETS and not source.reader.has_sets:
             source.whole = Whole.DOCUMENTS
         if source.whole >= Whole.DOCUMENTS and not source.reader.document_start:
             source.whole = Whole.FILES
