@@ -14,7 +14,7 @@ from clinker.config.var_values import typed_value
 from clinker.cxl import operators, runtime, syntax
 from clinker.cxl.emitter import ROW, Code, expression
 from clinker.cxl.program import Program
-from clinker.cxl.statements import ForEach, Statement, reads
+from clinker.cxl.statements import ForEach, Statement, reads, writes
 from clinker.cxl.syntax import CxlError
 from clinker.diagnostics import RecordError, did_you_mean
 from clinker.plan.logical import LogicalPlan, Op, RowSteps, Stream
@@ -106,7 +106,7 @@ class ScopedVariables:
         per_row = {*self.lookups, *(code.text for stream in inputs for code in stream.variables.values())}
         for name in graph.formulas.keys() - formulas:
             steps, result = graph.formulas[name]
-            if per_row & (reads(steps.statements) | result.reads):
+            if per_row & (reads(steps.statements) | result.reads) - writes(steps.statements):
                 hint = "a header is made before any record; use `$vars`, or wire the record in as `header`"
                 graph.report.add("E388", f"{node.label}: a header cannot read a declared variable", node.name, hint)
         own_ops = graph.ops[first_op:]

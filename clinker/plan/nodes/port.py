@@ -33,9 +33,11 @@ def lower_port(graph: LogicalPlan, node: PortNode, inputs: list[Stream]) -> dict
                 _check_values(program, column, value, wanted, at)
     if len(graph.report.errors) > errors:
         return {}
-    listed = {} if node.columns is None else {call.name: frozenset(column.name for column in node.columns)}
+    exposed = {name: names for name, names in stream.exposed.items() if name != call.name}
+    if node.columns is not None:
+        exposed[call.name] = frozenset(column.name for column in node.columns)
     op = add_loop(graph, node, stream, program)
-    return {"": stream.but(op=op, count=f"out:{node.name}", exposed=stream.exposed | listed)}
+    return {"": stream.but(op=op, count=f"out:{node.name}", exposed=exposed)}
 
 
 def _check_values(program: Program, column: Column, value: Code, wanted: Type, at: syntax.Node) -> None:
