@@ -18,22 +18,22 @@ from clinker.values import Type
 class Expressions:
     """Compiles expressions in one scope. Raises `CxlError`."""
 
-    def __init__(self, module: Module, scope: Scope) -> None:
+    def __init__(self, module: Module, scope: Scope, nesting: int = 0) -> None:
         self.module = module
         self.scope = scope
         self.locals: dict[str, Code] = {}
         self.emitted: dict[str, Code] = {}
-        self._nesting = 0
+        self.nesting = nesting
 
     def compile(self, node: Node) -> Code:
         # The parser counts its own recursion, but builds a chain such as `a.f().g()` in a loop.
-        if self._nesting >= MAX_NESTING:
+        if self.nesting >= MAX_NESTING:
             raise too_deep(node)
-        self._nesting += 1
+        self.nesting += 1
         try:
             return self._compile(node)
         finally:
-            self._nesting -= 1
+            self.nesting -= 1
 
     def _compile(self, node: Node) -> Code:
         module = self.module
@@ -45,11 +45,13 @@ class Expressions:
             case syntax.Name():
                 return self._name(node)
             case syntax.System():
-                return self.scope.system(node)
+                return self.emitted.get(node.key) or self.scope.system(node)
             case syntax.Now():
                 return self.scope.system(syntax.System(node.start, node.end, "pipeline", ["start_time"]))
             case syntax.Member():
                 return self._member(node)
+            case syntax.MethodCall(receiver=syntax.Name() as function, name="call"):
+                return self._compile(syntax.Call(function.start, function.end, function.name, node.arguments))
             case syntax.MethodCall():
                 return self._method(node, self.compile(node.receiver))
             case syntax.Call() if node.name in AGGREGATES:
@@ -57,9 +59,14 @@ class Expressions:
             case syntax.Call():
                 if code := self.scope.function(node):
                     return code
-                is_method = node.name in METHODS
-                hint = f"it is a method: write `x.{node.name}()`" if is_method else did_you_mean(node.name, AGGREGATES)
+                if node.name in module.functions:
+                    return module.functions[node.name](node, list(map(self.compile, node.arguments)))
+                is_method, known = node.name in METHODS, [*module.functions, *AGGREGATES]
+                hint = f"it is a method: write `x.{node.name}()`" if is_method else did_you_mean(node.name, known)
                 raise CxlError("E203", f"unknown function `{node.name}`", node, hint)
+            case syntax.Imported():
+                assert module.rules
+                return module.rules().member(module, node, list(map(self.compile, node.arguments or ())), self.nesting)
             case syntax.Index():
                 return self._index(node)
             case syntax.Unary(operator="-"):
@@ -91,7 +98,8 @@ class Expressions:
             return found
         if node.name == "it":
             raise CxlError("E203", "`it` has no meaning outside a closure", node, "write `.map(it => ...)`")
-        raise self.scope.unknown(node, did_you_mean(node.name, [*self.locals, *self.scope.names(), *self.emitted]))
+        emitted = [name for name in self.emitted if not name.startswith("`")]
+        raise self.scope.unknown(node, did_you_mean(node.name, [*self.locals, *self.scope.names(), *emitted]))
 
     def _member(self, node: syntax.Member) -> Code:
         path, root = [node.name], node.receiver

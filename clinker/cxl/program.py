@@ -47,6 +47,8 @@ class Program:
         self.block = self.statements
         self.cuts: list[Cut] = []
         self.fanout: Fanout | None = None
+        # Set where declared variables can be written. It checks one, and gives the value as that variable's type.
+        self.fit_variable: Callable[[syntax.SetVariable, Code], Code] | None = None
         self._text = ""
         # Stands for an expression that did not compile. It fits anywhere, so one fault is reported once.
         self._faulty = module.literal(None).assumed(Type.ANY)
@@ -69,7 +71,7 @@ class Program:
         try:
             yield
         except CxlError as error:
-            at = span_of(text, error.at.start, error.at.end)
+            at = error.span or span_of(text, error.at.start, error.at.end)
             self.report.add(error.code, f"{self.label}: {error.message}", at, error.hint)
 
     def parse(self, text: str) -> list[Node] | None:
@@ -145,6 +147,11 @@ class Program:
                 message = expressions.compile(node.message)
                 level = self.module.literal(node.level)
                 self.when(guard, self.call(runtime.trace, level, message, fallible=False), at=node)
+            case syntax.SetVariable():
+                self._set_variable(node)
+            case syntax.Use():
+                assert self.module.rules
+                self.module.rules().load(node)
             case syntax.Distinct():
                 self._distinct(node)
             case syntax.EmitEach():
@@ -166,6 +173,16 @@ class Program:
             else:
                 exact = value.exact if value.exact and len(value.exact.text) <= _LONGEST_REPEATED else None
                 self.expressions.locals[node.name] = self.assign(node.name, value, at=node).but(exact=exact)
+
+    def _set_variable(self, node: syntax.SetVariable) -> None:
+        key, value = node.variable.key, self._faulty
+        try:
+            if self.fit_variable is None:
+                hint = "a transform lists it under `declares`, and then can"
+                raise CxlError("E391", f"`${key[1:]}` cannot be written here", node.variable, hint)
+            value = self.fit_variable(node, self.expressions.compile(node.value))
+        finally:
+            self.emitted[key] = self.assign(key, value, f"${key[1:]}", node)
 
     def _distinct(self, node: syntax.Distinct) -> None:
         if self.block is not self.statements:

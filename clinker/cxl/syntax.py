@@ -4,6 +4,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from clinker.diagnostics import Span
+
+SOURCE_MEMBERS = ("file", "path", "name", "row", "batch", "ingestion_timestamp", "count", "event_time")
+
 
 class Node(Struct):
     start: int
@@ -34,6 +38,11 @@ class System(Node):
     namespace: str
     path: list[str]
 
+    @property
+    def key(self) -> str:
+        """Its name among the emitted columns, once it is written. No column that CXL can name has a backtick."""
+        return f"`{self.namespace}.{'.'.join(self.path)}"
+
 
 class Member(Node):
     """`.name` without parentheses."""
@@ -51,6 +60,28 @@ class MethodCall(Node):
 class Call(Node):
     name: str
     arguments: list[Node]
+
+
+class Use(Node):
+    """`use shared.money`. The parser resolves its alias."""
+
+    identity: str
+
+
+class Imported(Node):
+    """A module's constant, or a call of its function."""
+
+    use: Use
+    name: str
+    arguments: list[Node] | None
+
+
+class Definition(Node):
+    """A module's `fn`, or without parameters its `let`. Its span is that of its name."""
+
+    name: str
+    parameters: list[str] | None
+    body: Node
 
 
 class Closure(Node):
@@ -106,6 +137,13 @@ class Emit(Node):
     value: Node
 
 
+class SetVariable(Node):
+    """`emit $record.name = ...` and the like."""
+
+    variable: System
+    value: Node
+
+
 class EmitEach(Node):
     variable: str
     source: Node
@@ -128,8 +166,8 @@ class Trace(Node):
 
 
 class CxlError(Exception):
-    """A compile error, with the span of the program that caused it."""
+    """A compile error, with the span of the program that caused it, or with a `span` in a module's file."""
 
-    def __init__(self, code: str, message: str, at: Node, hint: str = "") -> None:
+    def __init__(self, code: str, message: str, at: Node, hint: str = "", span: Span | None = None) -> None:
         super().__init__(message)
-        self.code, self.message, self.at, self.hint = code, message, at, hint
+        self.code, self.message, self.at, self.hint, self.span = code, message, at, hint, span

@@ -1,8 +1,9 @@
 """What a caller can change about a pipeline without editing it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from clinker.config.model import OutputNode, PipelineConfig, SourceNode
 from clinker.diagnostics import Report, did_you_mean
@@ -27,6 +28,8 @@ class Overrides:
     adds_output: bool = True
     # Makes the reader of every source, in place of its format's own.
     reader: MakeReader | None = None
+    rules_path: str | None = None
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
     @property
     def are_default(self) -> bool:
@@ -34,6 +37,7 @@ class Overrides:
 
     def apply(self, config: PipelineConfig, faulty: set[str], report: Report) -> None:
         config.error_handling.redact |= self.redact
+        config.pipeline.rules_path = self.rules_path or config.pipeline.rules_path
         sources = {node.name: node.config for node in config.nodes if isinstance(node, SourceNode)}
         outputs = {node.name: node for node in config.nodes if isinstance(node, OutputNode)}
         for kind, given, known in (("source", self.inputs, sources), ("output", self.outputs, outputs)):
@@ -52,7 +56,7 @@ class Overrides:
             else:
                 own.path = path
         if self.only is not None:
-            kept = outputs.get(self.only) or default_output(RECORDS_OUTPUT, self.only)
+            kept = outputs.get(self.only) or default_output(RECORDS_OUTPUT, config.aliases.get(self.only, self.only))
             if reads_every_table(kept):
                 hint = f"name one, as in `{kept.input[:-1]}TABLE`"
                 report.add("E384", f"`{self.only}` stands for several tables, and records come from one", hint=hint)

@@ -22,7 +22,22 @@ PROGRAMS = [
     "let both = [k, n.to_string()].join('/')\ndistinct by both\nemit d = d + 1",
     "distinct",
     "emit each part in [n, n + 1] { emit n = part }",
+    "use sums\nemit n = sums.share(n - 1, n + 1)",
+    "emit n = third(n)",
 ]
+SHARED_FILES = {
+    "thirds.py": "def third(n): return [1, 1, 1, 2, 2, None][n]",
+    "rules/sums.cxl": "let whole = 12\nfn share(parts, more) = whole // parts + more",
+    "firsts.yaml": """
+_compose:
+  inputs: { rows: { schema: [{ name: n, type: { nullable: int } }] } }
+  outputs: { out: first }
+  config_schema: { least: { type: int } }
+nodes:
+  - { transform: large, input: rows, cxl: filter n >= $config.least }
+  - { transform: first, input: large, cxl: distinct by n }
+""",
+}
 JOINS = [
     "a.k == b.k",
     "a.k == b.k and a.n != b.n",
@@ -37,7 +52,7 @@ def make_inputs(rng, is_dirty):
         number = rng.choice(["x", "0"]) if is_dirty and rng.random() < 0.08 else rng.choice(["", *"123456"])
         return rng.choice(["a", "b", "c", "d,e", ""]), number, f"{rng.randrange(500) / 100:.2f}"
 
-    files, control = {}, 0
+    files, control = dict(SHARED_FILES), 0
     for number in range(rng.randint(1, 3)):
         text = ""
         for _ in range(rng.randint(1, 4)):
@@ -59,6 +74,8 @@ def make_inputs(rng, is_dirty):
 def make_node(rng, streams):
     one, other = rng.choice(streams[-3:]), rng.choice(streams)
     match rng.choice(["transform", "transform", "route", "merge", "merge", "combine", "aggregate", "envelope"]):
+        case "transform" if rng.random() < 0.1:
+            return {"type": "composition", "input": one, "use": "firsts.yaml", "config": {"least": rng.randrange(3)}}
         case "transform":
             return {"type": "transform", "input": one, "config": {"cxl": rng.choice(PROGRAMS)}}
         case "route":
@@ -94,11 +111,29 @@ def make_node(rng, streams):
     return {"type": "envelope", "body": one, "config": config} | ({"header": other} if rng.random() < 0.15 else {})
 
 
+def make_variables(rng, name, streams):
+    """A writer, and a reader that is below it unless the writer runs first."""
+    scope, is_init = rng.choice(["record", "source", "pipeline"]), rng.random() < 0.4
+    variable, is_init = f"${scope}.{name}", is_init and scope != "record"
+    writer = {
+        "transform": f"{name}_writer",
+        "input": streams[-1],
+        "phase": "init" if is_init else "runtime",
+        "declares": [{"name": name, "scope": scope, "type": "int", "default": 9}],
+        "log": [{"when": "per_record", "every": 2, "condition": "6 // n > 1", "message": "met", "fields": ["k"]}],
+        "cxl": f"{rng.choice(PROGRAMS)}\nemit {variable} = {rng.choice(['n', '6 // n', 'row_index'])}",
+    }
+    cxl = rng.choice([f"emit n = {variable}", f"filter n != {variable}", f"emit d = d / {variable}\ndistinct by k"])
+    return [writer, {"transform": name, "input": rng.choice(streams) if is_init else f"{name}_writer", "cxl": cxl}]
+
+
 def make_output(rng, name):
     kind = rng.choice(["csv", "csv", "json"])
     config = {"type": kind, "path": f"out/{name}.{kind}{rng.choice(['', '', '.gz'])}"}
     if rng.random() < 0.3:
         config["sort_order"] = [{"field": rng.choice("knd"), "order": rng.choice(["asc", "desc"])}]
+    if kind == "csv" and rng.random() < 0.3:
+        config["options"] = {"line_end": rng.choice(["crlf", "cr"]), "encoding": rng.choice(["utf-16", "cp037"])}
     shape = rng.random()
     if shape < 0.45:
         config["reconstruct_envelope"] = True
@@ -134,12 +169,16 @@ def make_pipeline(rng, is_dirty):
         nodes.append(make_node(rng, streams) | {"name": f"n{number}"})
         ports = [".low", ".even", ".rest"] if nodes[-1]["type"] == "route" else [""]
         streams += [f"n{number}{port}" for port in ports]
+        if not ports[0] and rng.random() < 0.15:
+            nodes += make_variables(rng, f"v{number}", streams)
+            streams.append(f"v{number}")
     for number, stream in enumerate([streams[-1], *rng.sample(streams, rng.randint(0, 2))]):
         nodes.append(
             {"type": "output", "name": f"o{number}", "input": stream, "config": make_output(rng, f"o{number}")}
         )
     errors = {"strategy": "continue", "dlq": {"path": "out/dead.csv"}} if keeps_going else {}
-    return {"error_handling": errors, "sources": sources, "nodes": nodes}
+    functions = {"third": {"call": "thirds:third", "takes": ["int"], "gives": {"nullable": "int"}}}
+    return {"pipeline": {"functions": functions}, "error_handling": errors, "sources": sources, "nodes": nodes}
 
 
 def check_counts_add_up(result):

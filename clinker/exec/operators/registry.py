@@ -44,6 +44,7 @@ BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperato
     model.GiveNumbers: _lazy("numbers", "NumberGiver"),
     model.KeepFirsts: _lazy("spread_groups", "FirstKeeper"),
     model.CollectHeaders: _lazy("concat", "HeaderCollector"),
+    model.KeepLasts: _lazy("last_rows", "LastKeeper"),
     model.MergeHeaders: _lazy("concat", "HeaderJoiner"),
     model.Encode: _lazy("encode", "encoder_for"),
     model.WriteDeadLetters: _lazy("dead_letters", "DeadLetterWriter"),
