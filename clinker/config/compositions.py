@@ -16,6 +16,7 @@ from clinker.config.binder import FAULTY, Binder
 from clinker.config.model import (
     CompositionCall,
     CompositionNode,
+    CullNode,
     NodeConfig,
     OutputNode,
     PipelineConfig,
@@ -268,5 +269,5 @@ def _with_branches(node: Any, others: list[NodeConfig]) -> Any:
 def _whole(reference: str, body: list[NodeConfig]) -> str:
     """`node.out` is another way to name the one stream of a node without ports."""
     name, _, port = reference.partition(".")
-    has_ports = any(each.name == name and isinstance(each, RouteNode | CompositionNode) for each in body)
+    has_ports = any(each.name == name and isinstance(each, RouteNode | CullNode | CompositionNode) for each in body)
     return Located.at(name, span_of(reference)) if port == "out" and not has_ports else reference

@@ -11,7 +11,6 @@ from clinker.config import short_forms, yaml_tree
 from clinker.config.binder import FAULTY, Binder
 from clinker.config.model import (
     NODE_TYPES,
-    UNBUILT_NODE_TYPES,
     AutoOptions,
     CompositionNode,
     NodeConfig,
@@ -89,9 +88,6 @@ def _bind_node(tree: Tree, binder: Binder, base: Path, files: list[Path]) -> Any
     kind = tree.entries.get("type") if isinstance(tree, Entries) else None
     if not isinstance(tree, Entries) or not isinstance(kind, Scalar):
         report.add("E005", "a node is a map with the keys `type` and `name`", tree.span)
-        return FAULTY
-    if kind.text in UNBUILT_NODE_TYPES:
-        report.add("E006", f"the node type `{kind.text}` is not yet supported", kind.span)
         return FAULTY
     if kind.text not in NODE_TYPES:
         report.add("E005", f"unknown node type `{kind.text}`", kind.span, did_you_mean(kind.text, NODE_TYPES))

@@ -94,12 +94,12 @@ class DeadLetters(Model, kw_only=True):
 
 
 class ErrorHandling(Model, kw_only=True):
-    refused: ClassVar = not_yet("max_group_buffer", "correlation_fanout_policy")
-
     strategy: Literal["fail_fast", "continue"] | None = None
     type_error_threshold: Annotated[float, Meta(ge=0, le=1, extra={"code": "E368"})] | None = None
     dlq: DeadLetters = field(default_factory=DeadLetters)
     redact: bool = False
+    max_group_buffer: Count | None = None
+    correlation_fanout_policy: Literal["any"] = "any"
 
 
 class OnUnmapped(Model, kw_only=True):
@@ -116,9 +116,21 @@ class AutoOptions(ReadOptions, kw_only=True):
     max_segment_bytes: Size | None = None
 
 
+Duration = Annotated[
+    str, Meta(pattern=r"^[0-9]{1,6} ?(ms|s|m|h|d)$", description="like `500ms`, `30s`, `5m`, `1h` or `7d`")
+]
+
+
+class Watermark(Model, kw_only=True):
+    shorthand: ClassVar = "column"
+
+    column: str
+    delay: Duration | None = None
+    idle_timeout: Duration | None = None
+
+
 class SourceConfig(ReadSettings, kw_only=True):
     refused: ClassVar = {
-        **not_yet("correlation_key", "watermark"),
         "resource": ("E101", "only a source in a composition takes `resource`: write `path`"),
         "array_paths": ("E360", "`array_paths` is retired: write `split_to_rows` or `split_values`"),
     }
@@ -135,6 +147,12 @@ class SourceConfig(ReadSettings, kw_only=True):
     validate: ValidationLevel | bool = False
     # The names of files. The loader puts their content in their place.
     guides: Any = None
+    correlation_key: Annotated[list[str], Meta(min_length=1)] | str | None = None
+    watermark: Watermark | None = None
+
+    @property
+    def correlation_columns(self) -> list[str]:
+        return [self.correlation_key] if isinstance(self.correlation_key, str) else self.correlation_key or []
 
     @property
     def scope(self) -> str:
@@ -167,9 +185,15 @@ class LogDirective(Model, kw_only=True):
     condition: Cxl | None = None
 
 
-class TransformConfig(Model, kw_only=True):
-    refused: ClassVar = not_yet("analytic_window")
+class AnalyticWindow(Model, kw_only=True):
+    group_by: list[str] = []
+    sort_by: list[SortKey] = []
+    source: str | None = None
+    on: str | None = None
 
+
+class TransformConfig(Model, kw_only=True):
+    analytic_window: AnalyticWindow | None = None
     cxl: Cxl | None = None
     project: Annotated[list[Annotated[dict[str, Cxl], Meta(min_length=1)]], Meta(min_length=1)] | None = None
     validations: list[Validation] = []
@@ -203,13 +227,70 @@ class CombineConfig(Model, kw_only=True):
     propagate_ck: Literal["driver", "all"] | dict[str, list[str]] = "driver"
 
 
-class AggregateConfig(Model, kw_only=True):
-    refused: ClassVar = not_yet("time_window", "allowed_lateness")
+class Tumbling(Model, kw_only=True):
+    size: Duration
 
+
+class Hopping(Model, kw_only=True):
+    size: Duration
+    slide: Duration
+
+
+class SessionGap(Model, kw_only=True):
+    gap: Duration
+
+
+class TimeWindow(Model, kw_only=True):
+    tumbling: Tumbling | None = None
+    hopping: Hopping | None = None
+    session: SessionGap | None = None
+
+
+class AggregateConfig(Model, kw_only=True):
     group_by: list[str] = []
     cxl: Cxl = Cxl("")
     scope: Literal["document", "level", "file", "run"] = "document"
     strategy: Literal["auto", "hash", "streaming"] = "auto"
+    time_window: TimeWindow | None = None
+    allowed_lateness: Duration | None = None
+
+
+class Mutation(Model, kw_only=True):
+    set: dict[str, Cxl]
+
+
+class NewRow(Model, kw_only=True):
+    copy_from: Literal["trigger", "none"] = "trigger"
+    overrides: dict[str, Cxl] = {}
+
+
+class ReshapeRule(Model, kw_only=True):
+    name: str
+    when: Cxl
+    mutate: Mutation | None = None
+    synthesize: NewRow | None = None
+
+    @property
+    def sets(self) -> dict[str, Cxl]:
+        return self.mutate.set if self.mutate else {}
+
+
+class ReshapeConfig(Model, kw_only=True):
+    partition_by: list[str]
+    order_by: list[SortKey] = []
+    rules: Annotated[list[ReshapeRule], Meta(min_length=1, max_length=100)]
+
+
+class CullRule(Model, kw_only=True):
+    name: str
+    drop_group_when: Cxl
+
+
+class CullConfig(Model, kw_only=True):
+    partition_by: list[str]
+    order_by: list[SortKey] = []
+    rules: Annotated[list[CullRule], Meta(min_length=1, max_length=100)]
+    removed_to: Annotated[str, Meta(min_length=1)]
 
 
 class EnvelopeConfig(Model, kw_only=True):
@@ -230,7 +311,7 @@ class Split(Model, kw_only=True):
 
 
 class OutputConfig(WriteSettings, kw_only=True):
-    refused: ClassVar = not_yet("write_meta", "include_correlation_keys")
+    refused: ClassVar = not_yet("write_meta")
 
     storage_options: dict[str, Any] = {}
     include_unmapped: bool = True
@@ -245,6 +326,8 @@ class OutputConfig(WriteSettings, kw_only=True):
     # As a source's.
     validate: ValidationLevel | bool = False
     guides: Any = None
+    include_correlation_keys: bool = False
+    correlation_fanout_policy: Literal["any"] = "any"
 
 
 class NodeConfig(Model, kw_only=True):
@@ -284,6 +367,14 @@ class RouteNode(OneInputNode, kw_only=True):
 
 class AggregateNode(OneInputNode, kw_only=True):
     config: AggregateConfig
+
+
+class ReshapeNode(OneInputNode, kw_only=True):
+    config: ReshapeConfig
+
+
+class CullNode(OneInputNode, kw_only=True):
+    config: CullConfig
 
 
 class OutputNode(OneInputNode, kw_only=True):
@@ -359,11 +450,12 @@ NODE_TYPES: dict[str, type[NodeConfig]] = {
     "merge": MergeNode,
     "combine": CombineNode,
     "aggregate": AggregateNode,
+    "reshape": ReshapeNode,
+    "cull": CullNode,
     "envelope": EnvelopeNode,
     "output": OutputNode,
     "composition": CompositionNode,
 }
-UNBUILT_NODE_TYPES = ("reshape", "cull")
 
 
 class PipelineConfig(Model, kw_only=True):
@@ -376,6 +468,10 @@ class PipelineConfig(Model, kw_only=True):
     error_handling: ErrorHandling = field(default_factory=ErrorHandling)
     # The loader binds each of these by its `type`.
     nodes: list[NodeConfig] = []
+
+    @property
+    def has_correlation_keys(self) -> bool:
+        return any(isinstance(node, SourceNode) and node.config.correlation_key for node in self.nodes)
 
     @cached_property
     def files(self) -> list[Path]:

@@ -46,7 +46,7 @@ def _expand_node(node: Entries, report: Report) -> None:
     if "transform" in node.entries and "type" not in node.entries:
         node.entries[Located.at("type", node.span)] = Scalar("transform", True, node.span)
         _move(node, "transform", ["name"], report)
-        for key in ("project", "cxl", "validations", "max_expansion", "declares", "phase", "log"):
+        for key in ("project", "cxl", "validations", "max_expansion", "declares", "phase", "log", "analytic_window"):
             _move(node, key, ["config", key], report)
     kind = node.entries.get("type")
     if not isinstance(kind, Scalar):

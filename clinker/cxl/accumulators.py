@@ -9,21 +9,21 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain, compress
 from operator import itemgetter
 from types import NoneType
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from clinker.columns import constant, deal, is_constant
 from clinker.cxl.arithmetic import EXACT, operate
+from clinker.cxl.runtime import key_value
+from clinker.cxl.statistics import WIDE, moments, percentile, standard_deviation
 from clinker.diagnostics import RecordError
 from clinker.values import Type, kind_of
 
-# Wide enough that a partial sum is never rounded. Only the total must fit a decimal.
-_WIDE = decimal.Context(prec=10_000, traps=[decimal.Inexact])
 # Setting the context costs about as much as adding this many through it.
 _FEW = 16
 
@@ -48,7 +48,7 @@ class Accumulator(Struct, frozen=True):
             present = [state is not None for state in states]
             states, groups = list(compress(states, present)), list(compress(groups, present))
         deal(states, groups, members)
-        with decimal.localcontext(_WIDE):
+        with decimal.localcontext(WIDE):
             merged = list(map(self.builtin(classes - {NoneType}) or self.merge, members.values()))
         return list(map(dict(zip(members, merged, strict=True)).get, firsts)) if has_nulls else merged
 
@@ -64,8 +64,8 @@ def _fold_sum(values: Sequence[Any]) -> Any:
         if len(values) == 1 or decimal.Decimal not in classes:
             return sum(values[1:], values[0]) if values else None
         if len(values) < _FEW:
-            return reduce(_WIDE.add, values, decimal.Decimal(0))
-        with decimal.localcontext(_WIDE):
+            return reduce(WIDE.add, values, decimal.Decimal(0))
+        with decimal.localcontext(WIDE):
             return sum(values)
     flat = _present([part for value in values for part in (value if type(value) is list else (value,))])
     floats = [value for value in flat if isinstance(value, float)]
@@ -132,9 +132,50 @@ def _distinct(keys: Iterable[Any]) -> list[Any]:
     return [key for key in dict.fromkeys(keys) if key is not None]
 
 
-def finisher(name: str) -> Callable[[Any], Any]:
+def _end(index: int) -> Accumulator:
+    """`first` or `last`. Either may be null, so the state is a list of it."""
+    return Accumulator(
+        lambda values: [values[index]] if values else None,
+        lambda states: (_present(states) or [None])[index],
+        lambda state: state and state[0],
+        lambda values: [[each] for each in values],
+    )
+
+
+def _by_extreme(pick: Callable[..., Any]) -> Accumulator:
+    """`min_by` or `max_by`. A value is a pair of a result and its key, and a state has the best of each type of key."""
+
+    def fold(pairs: Iterable[Any]) -> list[Any] | None:
+        by_kind = defaultdict[Type, list[Any]](list)
+        for pair in pairs:
+            if pair and pair[1] == pair[1]:
+                by_kind[Type.NUMBER if (kind := kind_of(pair[1])) in Type.NUMBER else kind].append(pair)
+        return [pick(same, key=itemgetter(1)) for same in by_kind.values()] or None
+
+    def result(state: list[Any] | None) -> Any:
+        if len(best := fold(state or ()) or [[None]]) > 1:
+            kinds = " with ".join(sorted(str(kind_of(key)) for _, key in best))
+            raise RecordError(f"type mismatch: `{pick.__name__}_by` cannot compare {kinds}")
+        return best[0][0]
+
+    return Accumulator(
+        fold,
+        lambda states: fold(chain.from_iterable(filter(None, states))),
+        result,
+        lambda pairs: [pair and [pair] for pair in pairs],
+    )
+
+
+def accumulator(name: str, parameter: str = "") -> Accumulator:
+    if name == "percentile":
+        return structs.replace(_ACCUMULATORS["collect"], result=partial(percentile, decimal.Decimal(parameter)))
+    return _ACCUMULATORS[name]
+
+
+def finisher(name: str, parameter: str) -> Callable[[Any], Any]:
     """From a list of values, or something that has folded them to a `state()`, to the result."""
-    fold, result = ACCUMULATORS[name].fold, ACCUMULATORS[name].result or (lambda state: state)
+    folding = accumulator(name, parameter)
+    fold, result = folding.fold, folding.result or (lambda state: state)
     return lambda values: result(fold(values) if type(values) is list else values.state())
 
 
@@ -143,7 +184,13 @@ def quotient(total: Any, divisor: Any) -> Any:
     return operate("/", total, divisor) if divisor and total is not None else None
 
 
-ACCUMULATORS = {
+_DISTINCT = Accumulator(
+    _distinct,
+    lambda states: _distinct(chain.from_iterable(states)),
+    len,
+    lambda keys: [_distinct([each]) for each in keys],
+)
+_ACCUMULATORS = {
     "rows": Accumulator(len, sum, singly=lambda rows: constant(1, len(rows))),
     "count": Accumulator(
         lambda values: len(_present(values)), sum, singly=lambda values: [0 if each is None else 1 for each in values]
@@ -153,12 +200,13 @@ ACCUMULATORS = {
     ),
     "min": _extreme(min),
     "max": _extreme(max),
-    "count_distinct": Accumulator(
-        _distinct,
-        lambda states: _distinct(chain.from_iterable(states)),
-        len,
-        lambda keys: [_distinct([each]) for each in keys],
-    ),
+    "min_by": _by_extreme(min),
+    "max_by": _by_extreme(max),
+    "first": _end(0),
+    "last": _end(-1),
+    "stddev": Accumulator(moments, moments, standard_deviation),
+    "count_distinct": _DISTINCT,
+    "distinct": structs.replace(_DISTINCT, result=lambda keys: list(map(key_value, keys))),
     "any": Accumulator(_first, _first, builtin=lambda _: itemgetter(0)),
     "collect": Accumulator(
         list, lambda states: list(chain.from_iterable(states)), singly=lambda values: [[each] for each in values]

@@ -59,6 +59,9 @@ class Expressions:
             case syntax.Call():
                 if code := self.scope.function(node):
                     return code
+                if node.name.startswith(syntax.WINDOW):
+                    hint = "it stands in a transform that has an `analytic_window`, and not inside another"
+                    raise CxlError("E200", f"`{node.name}` has no window here", node, hint)
                 if node.name in module.functions:
                     return module.functions[node.name](node, list(map(self.compile, node.arguments)))
                 is_method, known = node.name in METHODS, [*module.functions, *AGGREGATES]

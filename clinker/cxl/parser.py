@@ -298,7 +298,7 @@ class _Parser:
                 return syntax.Imported(start, name_end, self.aliases[token.value], name, arguments)
             return syntax.Name(start, end, token.value)
         if token.kind == "<system>":
-            return self.system()
+            return self.window_call() if token.value == "window" else self.system()
         if self.accept("_"):
             return syntax.Wildcard(start, end)
         if self.accept("now"):
@@ -322,6 +322,15 @@ class _Parser:
             if self.at_call():
                 self.index, path = self.index - 2, path[:1]
         return syntax.System(token.start, self.end, token.value, path)
+
+    def window_call(self) -> syntax.Call:
+        """The column in `$window.lag(1).amount` becomes the call's last argument."""
+        variable = self.system()
+        name, arguments = variable.path[0], self.listed(self.argument, "(", ")") if self.at_call() else []
+        if (name in ("lag", "lead") or (name in ("first", "last") and not arguments)) and self.accept("."):
+            start, column = self.token.start, self.any_name()
+            arguments.append(syntax.Name(start, self.end, column))
+        return syntax.Call(variable.start, self.end, syntax.WINDOW + name, arguments)
 
     def array_item(self) -> Node:
         """An element or a comprehension. The caller sets a comprehension's `start`, which is -1 until then."""

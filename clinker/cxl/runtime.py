@@ -145,6 +145,12 @@ def join_key(value: Any) -> Any:
     return float(value) if type(value) is decimal.Decimal and value != value.to_integral_value() else value
 
 
+def correlation_key(*values: Any) -> str | None:
+    """As text, which a row that could not be read has too. None if any part is null or empty."""
+    texts = [value if type(value) is str else "" if value is None else to_text(value) for value in values]
+    return None if "" in texts else texts[0] if len(texts) == 1 else repr(texts)
+
+
 def fields_key(fields: dict[str, Any]) -> str:
     """A key for a whole record without a schema, in which a missing field equals a null one."""
     return repr(sorted((name, value) for name, value in fields.items() if value is not None))
@@ -169,6 +175,11 @@ def invalid(message: str, value: Any) -> NoReturn:
 def undeclared(extras: dict[str, Any]) -> NoReturn:
     message = f"the field {shown(next(iter(extras)))} is not in the schema, and `on_unmapped` is `reject`"
     raise RecordError(message, code="E406", category=FATAL, hint="declare it, or set `on_unmapped: drop`")
+
+
+def conflict(own: str | None, in_group: str) -> NoReturn:
+    message = f"{own} of this record" if own else f"{in_group} of another record in its group"
+    raise RecordError(message, code="E414", category="mutation_conflict", hint="make their `when`s exclude each other")
 
 
 def no_match() -> NoReturn:

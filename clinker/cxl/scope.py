@@ -6,7 +6,10 @@ from typing import Protocol
 from clinker.cxl import syntax
 from clinker.cxl.emitter import Code
 
-AGGREGATES = ("count", "sum", "avg", "min", "max", "any", "collect", "weighted_avg", "count_distinct")
+AGGREGATES = (
+    *("count", "count_distinct", "sum", "avg", "weighted_avg", "median", "percentile", "stddev"),
+    *("min", "max", "min_by", "max_by", "first", "last", "any", "collect"),
+)
 
 
 class Scope(Protocol):

@@ -7,6 +7,8 @@ from msgspec import Struct
 from clinker.diagnostics import Span
 
 SOURCE_MEMBERS = ("file", "path", "name", "row", "batch", "ingestion_timestamp", "count", "event_time")
+# A window function is a `Call` whose name starts with this.
+WINDOW = "$window."
 
 
 class Node(Struct):

@@ -11,6 +11,7 @@ from clinker.batch import BatchOperator
 from clinker.cxl.runtime import as_record_error
 from clinker.diagnostics import DataError, Diagnostic
 from clinker.documents import Envelope, Row
+from clinker.exec import correlation
 from clinker.exec.exchange import codec
 from clinker.exec.failures import Failure
 from clinker.exec.memory.arbitrator import Arbitrator
@@ -55,6 +56,8 @@ class TaskContext:
         # The earliest failure so far that will stop the run. The task continues until no earlier one can be found.
         self.fatal_failure: Failure | None = None
         self._dead_letters: list[Row] = []
+        # By channel, the notes of failures that spoil a correlation group.
+        self._notes: dict[int, list[Row]] = {}
         self._bytes_read = 0
         self._next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
@@ -131,10 +134,25 @@ class TaskContext:
         elif self.plan.keeps_going and not failure.is_fatal and not spoils_document:
             self.counts[f"{'rejected' if failure.site.takes_input else 'lost'}:{failure.site.node}"] += 1
             self.dead_letter(failure, 1)
+            if note := correlation.note_of(self.plan, failure, is_reading=self.stage.reads_source):
+                self._notes.setdefault(note[0], []).append(note[1])
         elif self.fatal_failure is None:
             self.fatal_failure = failure
         elif not self.stage.is_sorted:
             self.fatal_failure = min(self.fatal_failure, failure, key=lambda each: each.order(self.ranks))
+
+    def set_aside(
+        self, envelope: Envelope, position: int, key: str | None, record: dict[str, Any], is_body: bool
+    ) -> bool:
+        """The gate of a correlation key calls this for a row whose group has failed, or that is a group of its own."""
+        source = self.plan.sources[envelope.location.source]
+        failures = correlation.own_failures(source, self.tables, envelope, position)
+        if not failures and key is not None:
+            failures = [correlation.collateral(source, envelope, position, record)]
+        if failures:
+            self.counts[f"{'rejected' if is_body else 'lost'}:{envelope.location.source}"] += 1
+            self.dead_letter(min(failures, key=lambda each: each.order(self.ranks)), 1)
+        return bool(failures)
 
     def dead_letter(self, failure: Failure, rows: int, copy: str = "") -> None:
         """Queue a dead letter that stands for `rows` records. `copy` is the path of the rejected input's copy."""
@@ -151,6 +169,9 @@ class TaskContext:
         letters, self._dead_letters = self._dead_letters, []
         if letters:
             self.send(DEAD_LETTERS, codec.pack_rows(letters))
+        while self._notes:
+            channel, rows = self._notes.popitem()
+            self.send(channel, correlation.packed_notes(rows))
 
     def stop_if_failed(self) -> None:
         if failure := self.fatal_failure:

@@ -15,6 +15,7 @@ from clinker.exec.failures import comes_last
 from clinker.exec.outputs.collectors import FileCollector, Rewind
 from clinker.exec.outputs.delivery import Delivery
 from clinker.exec.outputs.tables import TableCollector
+from clinker.exec.passes import Passes
 from clinker.exec.pools.base import Pool
 from clinker.exec.ranges import RangeChain, undivided
 from clinker.exec.run_statistics import RunStatistics
@@ -57,8 +58,8 @@ class Coordinator:
         self.tables: dict[int, LargeTable | None] = {}
         # The error that will stop the run, unless a later task of its stage has an earlier one.
         self.failed: Outcome | None = None
-        # For the tasks that have not been accepted, and each of their draws: a hash of it, and the packed numbers.
-        self.drawn: dict[int, dict[int, tuple[int, bytes]]] = {}
+        # By the stage and shard of a task that may run again, for each of its draws: a hash, and the packed numbers.
+        self.drawn: dict[tuple[int, int], dict[int, tuple[int, bytes]]] = {}
         self.pending = deque(self.tasks)
         self.attempts: dict[int, TaskAttempt] = {}
         self.deaths = Counter[int]()
@@ -73,6 +74,7 @@ class Coordinator:
         self.documents_before: dict[tuple[str, int, int], int] = {}
         # The shards that end inside a set.
         self.cut_in_sets: set[Partition] = set()
+        self.passes = Passes(self.plan, self.tasks, store, statistics) if self.plan.rejects_groups else None
 
     def steps(self, pool: Pool) -> Iterator[None]:
         """Run every task. It yields several times a second, and whenever a task ends, so that the caller can act."""
@@ -204,24 +206,43 @@ class Coordinator:
 
     def _accept(self, attempt: "TaskAttempt", outcome: Outcome) -> None:
         """Make the oldest task's results final, and free the channels that no later stage reads."""
-        task = self.tasks[self.head]
-        for stored in attempt.take_blocks():
+        task, blocks = self.tasks[self.head], attempt.take_blocks()
+        if self.passes:
+            self.passes.accept(task, outcome, blocks)
+        for stored in () if self.passes else blocks:
             if self.delivery.takes_now(stored.channel, stored.partition[0]):
                 self.delivery.deliver(self.store.take(stored))
             else:
                 self.store.keep(stored)
         self.statistics.accept(task, outcome)
         del self.attempts[self.head]
-        self.drawn.pop(self.head, None)
+        if not self.passes:
+            self.drawn.pop((task.stage, task.shard), None)
         self.head += 1
         if self.first_failed < self.head:
             self._note_failures()
         if not self._stage_goes_on(task):
             self.stages_done.add(task.stage)
-            self.delivery.stage_done(task.stage)
-            still_read = {channel for stage in self.plan.stages[task.stage + 1 :] for channel in stage.reads}
-            for channel in self.plan.stages[task.stage].reads.keys() - still_read:
-                self.store.release(channel)
+            if not self.passes:
+                self._end_stage(task.stage)
+            elif self.head == len(self.tasks) - 1:  # Only the dead letters are left.
+                self._end_pass(self.passes)
+
+    def _end_stage(self, number: int) -> None:
+        self.delivery.stage_done(number)
+        still_read = {channel for stage in self.plan.stages[number + 1 :] for channel in stage.reads}
+        for channel in self.plan.stages[number].reads.keys() - still_read:
+            self.store.release(channel)
+
+    def _end_pass(self, passes: Passes) -> None:
+        if passes.needs_another:
+            self.tasks[self.head :] = again = passes.start_another(self.head)
+            self.pending, self.tables, self.first_failed = deque(again), {}, len(self.tasks)
+            self.stages_done -= {task.stage for task in again}
+        else:
+            self.passes, self.delivery.is_held = None, False
+            for stage in self.plan.stages[:-1]:
+                self._end_stage(stage.number)
 
 
 class TaskAttempt:
@@ -294,7 +315,10 @@ class TaskAttempt:
 
     def draw(self, draws: list[Draw]) -> list[Drawn]:
         """A task that is redone gets the same numbers again."""
-        earlier, self._draws = self.coordinator.drawn.setdefault(self.task.number, {}), self._draws + 1
+        if (passes := self.coordinator.passes) and passes.needs_another:  # So none of these will be written.
+            return [Drawn(each.start, self.coordinator.job.pipeline["start_time"]) for each in draws]
+        earlier = self.coordinator.drawn.setdefault((self.task.stage, self.task.shard), {})
+        self._draws += 1
         if earlier.get(self._draws, (None,))[0] != (digest := hash(tuple(draws))):
             earlier[self._draws] = digest, pickle.dumps(self.coordinator.draw(draws))
         return cast(list[Drawn], pickle.loads(earlier[self._draws][1]))

@@ -24,7 +24,7 @@ from clinker.exec.tasks import InputSplit, SplitContent
 from clinker.formats.bookmarks import Bookmark, LoopContext
 from clinker.formats.identity import Messages
 from clinker.formats.reading import BODY, POSITIONS, ROWS, Input, Receiver
-from clinker.formats.validating import Invalid, Listener
+from clinker.formats.validating import CheckListener, Invalid
 from clinker.plan.physical import Read, Site, Validate
 from clinker.storage.hashing import file_hash, hash_of
 from clinker.storage.opening import open_input
@@ -128,7 +128,7 @@ class TaskInput(Receiver):
         )
         own, warn = (self._unmetered(split, source), lambda *_: None) if is_loaded else (source, self.warn)
         self._invalid = None
-        checked = self.source.validator.check(own, Listener(sender.add, warn, self._refuse if is_loaded else None))
+        checked = self.source.validator.check(own, CheckListener(sender.add, warn, self._refuse if is_loaded else None))
         sender.flush()
         if not is_loaded:
             if self.source.identifier:

@@ -79,6 +79,8 @@ class Task(Struct):
     skipped: dict[int, bytes] = {}
     # Whether every earlier task had been accepted when it was dispatched.
     is_oldest: bool = False
+    # See `passes.py`.
+    pass_number: int = 0
 
     @property
     def range(self) -> InputSplit | None:

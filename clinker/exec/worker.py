@@ -35,12 +35,16 @@ class Worker:
         exec(compile(job.plan.code, GENERATED_FILE, "exec"), self.functions)
         # Kept from task to task, so that a build side is fetched once.
         self.tables: dict[int, HashTable] = {}
+        self.pass_number = 0
 
     def run(self, task: Task, link: Link) -> Outcome:
         """Run a task, and rerun it for as long as it finds new sets, documents or files to reject.
 
         Errors are returned in the outcome. Only an interrupt, or an error of the link itself, is raised.
         """
+        if task.pass_number != self.pass_number:
+            self.pass_number = task.pass_number
+            self.close()
         rejected: dict[Unit, Rejected] = {}
         # A stage that only asks for a join's keys traces nothing, since the real run goes through the same rows.
         level = logging.CRITICAL + 1 if self.job.plan.stages[task.stage].prefetches else self.job.log_level

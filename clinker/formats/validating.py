@@ -113,7 +113,7 @@ class Checked(Struct):
     records: int = 0
 
 
-class Listener(NamedTuple):
+class CheckListener(NamedTuple):
     """Where a check sends what it finds, as it finds it."""
 
     emit: Callable[[Finding], None]
@@ -140,7 +140,7 @@ class Validator(ABC):
     """It is made when the pipeline compiles, and is pickled to the workers."""
 
     @abstractmethod
-    def check(self, source: Input, listener: Listener) -> Checked:
+    def check(self, source: Input, listener: CheckListener) -> Checked:
         """Read as far as `Reader.read` would."""
 
     @abstractmethod

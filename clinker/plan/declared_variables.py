@@ -22,9 +22,6 @@ from clinker.plan.physical import JoinTable, KeepLasts, Materialise
 from clinker.plan.scopes import add_loop, constant_of, is_built_in, program_for
 from clinker.values import TYPE_NAMES, Type
 
-# These give each of their rows the values of one input row.
-_CARRIERS = ("transform", "route", "envelope", "combine", "merge", "port")
-
 Streams = dict[str, Stream]
 
 
@@ -119,12 +116,12 @@ class ScopedVariables:
             streams = {"": self._take_writes(node, streams[""])}
         if streams:
             self.lowered.add(node.name)
-        return streams if node.type in _CARRIERS else {port: each.but(variables={}) for port, each in streams.items()}
+        return streams
 
     def _with_same_variables(self, inputs: list[Stream]) -> list[Stream]:
         """The rows of a Merge's other inputs have the default."""
         known = {each.key: each for each in self.declared.values() if each.declaration.scope == "record"}
-        defaults = {key: self._default(known[key]) for stream in inputs for key in stream.variables}
+        defaults = {key: self._default(known[key]) for stream in inputs for key in stream.variables if key in known}
         return [stream.but(variables=defaults | stream.variables) for stream in inputs]
 
     def read(self, stream: Stream, at: syntax.System) -> Code | None:

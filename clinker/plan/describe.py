@@ -35,6 +35,10 @@ _STEPS: dict[type[Spec], Callable[[Any], str]] = {
     model.AnswerKeys: lambda spec: (
         f"answer the keys of exchange {spec.keys_channel} from exchange {spec.build_channel}"
     ),
+    model.ComputeWindows: lambda spec: (
+        f"sort each key's rows of exchange {spec.dealt.channel}, and compute the windows"
+    ),
+    model.AddWindows: lambda spec: f"give each row its results from exchange {spec.channel}",
     model.KeepFirsts: lambda _: "keep the firsts",
     model.KeepLasts: lambda _: "keep the last value that is written to a variable",
     model.DocumentJoin: lambda _: "build each document's join tables",

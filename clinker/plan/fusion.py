@@ -3,9 +3,11 @@
 from clinker.plan.codegen import CodeWriter
 from clinker.plan.logical import LogicalPlan, RowSteps
 from clinker.plan.physical import (
+    AddWindows,
     Aggregate,
     Chain,
     ChooseRanges,
+    ComputeWindows,
     Convert,
     DealRanges,
     DealRanks,
@@ -113,11 +115,11 @@ def _channels_read(spec: Spec) -> dict[int, bool]:
             return {spec.channel: spec.gathers}
         case Aggregate(parts_channel=int(channel)):
             return {channel: False}
-        case KeepFirsts() | FinishGroups():
+        case KeepFirsts() | FinishGroups() | AddWindows():
             return {spec.channel: False}
         case ReplaceEnvelope() | ReportFindings():
             return {spec.channel: True}
-        case MergeGroups():
+        case MergeGroups() | ComputeWindows():
             return {spec.dealt.channel: False}
         case ChooseRanges():
             return {spec.samples_channel: True}

@@ -11,6 +11,7 @@ from clinker.plan.logical import LogicalPlan, Op
 from clinker.plan.paths import EACH_RUN_TOKENS
 from clinker.plan.physical import (
     Aggregate,
+    ComputeWindows,
     GatherRanks,
     KeepLasts,
     MergeGroups,
@@ -96,6 +97,8 @@ def check_output(node: OutputNode, output: Output, report: Report) -> None:
 def why_no_checkpoints(graph: LogicalPlan) -> str:
     """What needs a whole run, if anything does. Warns of the nodes that seem to see every file, and will not."""
     nodes, reasons = {node.name: node for node in graph.config.nodes}, list[str]()
+    keyed = (source.config.label for source in graph.sources.values() if source.correlation)
+    reasons += [f"a correlation group of {label} may span files" for label in keyed]
     for op in graph.ops:
         node = nodes[op.node]
         is_join = isinstance(node, CombineNode) and any(build.is_incremental for build in op.waits_for)
@@ -125,4 +128,6 @@ def why_no_checkpoints(graph: LogicalPlan) -> str:
 def _is_run_wide(op: Op) -> bool:
     if isinstance(op.work, KeepLasts):
         return op.work.is_run_wide
-    return isinstance(op.work, MergeGroups) or (isinstance(op.work, Aggregate) and op.work.scope == "run")
+    return isinstance(op.work, MergeGroups | ComputeWindows) or (
+        isinstance(op.work, Aggregate) and op.work.scope == "run"
+    )

@@ -153,8 +153,10 @@ class Stream:
     concat: "tuple[Op, Stream | None] | None" = None
     # For each composition that it is inside, by the call's name: the columns that the nodes there may use.
     exposed: dict[str, frozenset[str]] = field(default_factory=dict)
-    # The `$record` variables that its rows carry, by `DeclaredVariable.key`.
+    # What its rows carry besides columns: by `DeclaredVariable.key`, or by a name such as `$meta.synthetic`.
     variables: dict[str, Code] = field(default_factory=dict)
+    # The sources of which each row stands for one correlation group.
+    correlated: frozenset[str] = frozenset()
 
     def but(self, **changes: Any) -> "Stream":
         return replace(self, **changes)

@@ -106,6 +106,8 @@ class Fold(Struct):
     name: str
     slot: int | None
     field: str = ""
+    # A number that is fixed in the pipeline, such as a percentile's.
+    parameter: str = ""
 
 
 class Aggregate(Spec):
@@ -130,11 +132,13 @@ class Aggregate(Spec):
 
 
 class DealGroups(Spec):
-    """Deals rows out by their first `keys` slots: as an Aggregate's states or, for `distinct`, as keys alone."""
+    """Deals rows out by their first `keys` slots: as an Aggregate's states, or as they are."""
 
     keys: int
     channel: int
     aggregate: Aggregate | None = None
+    # If not, the rows with one key may be merged on the way.
+    keeps_all: bool = False
 
 
 class MergeGroups(Spec):
@@ -174,6 +178,7 @@ class JoinTable(Struct):
     channel: int | None = None
     # Whether only the first row with each key can ever be used.
     is_unique: bool = False
+    may_prefetch: bool = True
 
 
 class DealBuild(Spec):
@@ -295,6 +300,23 @@ class Sort(Spec):
     keeps_locations: bool = False
     # Set when it checks a source's `sort_order`: the source's name, and its `on_unsorted`.
     claim: tuple[str, str] | None = None
+
+
+class ComputeWindows(Spec):
+    """Sorts one partition's rows by their leading slots, and answers each with the results of some window functions."""
+
+    node: str
+    dealt: DealGroups
+    orders: list[Order]
+    # Each names an accumulator, or a function in `exec.operators.window_functions`.
+    folds: list[Fold]
+    channel: int
+
+
+class AddWindows(Spec):
+    """Puts what `ComputeWindows` answered before each row's slots."""
+
+    channel: int
 
 
 class SampleKeys(Spec):
@@ -436,6 +458,17 @@ class Site(Struct, frozen=True):
     takes_input: bool = True
 
 
+class Correlation(Struct):
+    """The two tables by which a source's groups are rejected."""
+
+    # Each failure, by its row's file number, offset and position.
+    failed: JoinTable
+    # The keys of those rows.
+    spoiled: JoinTable
+    # Where a row stands for one group: the `node` and `takes_input` of each such `Site`.
+    sites: set[tuple[str, bool]]
+
+
 class Source(Struct):
     config: SourceConfig
     reader: Reader
@@ -449,6 +482,7 @@ class Source(Struct):
     validator: Validator | None = None
     # False if only the ports of `validate` are read.
     is_loaded: bool = True
+    correlation: Correlation | None = None
 
     def keep_whole(self, whole: Whole, why: str) -> None:
         if whole > self.whole:
@@ -551,6 +585,10 @@ class Plan(Struct):
     # Set if it draws control numbers.
     counters: StateHome | None = None
     events: list[RunEvent] = []
+
+    @property
+    def rejects_groups(self) -> bool:
+        return any(source.correlation for source in self.sources.values())
 
     def digest(self, values: Mapping[str, Any]) -> str:
         """A hash of what a run does: the nodes, and the values of the vars, if there are any."""

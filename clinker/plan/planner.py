@@ -35,7 +35,7 @@ PASSES = (
     pushdown.push_down,
     checked_text.keep_text,
     dividing.limit_cuts,
-    spreading.spread_aggregates,
+    spreading.spread_documents,
 )
 
 

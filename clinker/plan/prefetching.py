@@ -14,7 +14,7 @@ def add_prefetching(graph: LogicalPlan, stages: list[Stage]) -> list[Stage]:
         stage.after = {numbers[earlier] for earlier in stage.after}
         can_read_twice = not stage.reads_source or graph.sources[stage.origin].reader.reads_files
         for table in stage.tables if can_read_twice and graph.optimise else ():
-            if table.keys and not table.bounds:
+            if table.keys and table.may_prefetch and not table.bounds:
                 _add_stages(graph, planned, stage, table)
         numbers[stage.number] = stage.number = len(planned)
         planned.append(stage)

@@ -27,8 +27,10 @@ _PIPELINE = {
 # The members of `$source`: those that are aliases of `$pipeline` values, and those that are fields of `Location`.
 _SOURCE_FROM_RUN = {"batch": "execution_id", "ingestion_timestamp": "start_time"}
 _SOURCE_FROM_LOCATION = {"file": "file", "path": "file", "name": "source"}
+# Keys of `Stream.variables`. The second is followed by a column's name.
+EVENT_TIME, CORRELATION_KEY = "$source.event_time", "$ck."
 _UNSUPPORTED = {
-    "source": {"count", "event_time"},
+    "source": {"count"},
     "pipeline": {"total_count", "ok_count", "dlq_count", "filtered_count", "distinct_count"},
 }
 
@@ -94,7 +96,11 @@ class RowScope:
             return self._parameter(variable)
         if self.graph.variable and (value := self.graph.variable(self.stream, variable)):
             return value
-        if namespace == "window" or name in _UNSUPPORTED.get(namespace, ()):
+        if value := self.stream.variables.get(f"${namespace}.{name}"):
+            return value
+        if f"${namespace}.{name}" == EVENT_TIME:
+            raise CxlError("E203", "these records have no event time", variable, "give their source a `watermark`")
+        if name in _UNSUPPORTED.get(namespace, ()):
             raise CxlError("E006", f"`${namespace}.{name}` is not yet supported", variable)
         if namespace == "doc":
             return self._document_field(variable)

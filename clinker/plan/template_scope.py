@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from clinker.config.model import OutputNode
-from clinker.cxl import accumulators, syntax
+from clinker.cxl import syntax
 from clinker.cxl.emitter import RUN, Code, variable
 from clinker.cxl.parser import parse_expression
 from clinker.cxl.program import Program
@@ -11,7 +11,7 @@ from clinker.cxl.statements import Statement
 from clinker.cxl.syntax import CxlError
 from clinker.formats.templates.model import Expression
 from clinker.plan.logical import LogicalPlan, Stream
-from clinker.plan.nodes.aggregate import Folds, outer_envelopes, quotient_type
+from clinker.plan.nodes.aggregate import Folds, outer_envelopes
 from clinker.plan.physical import ROW_POSITION
 from clinker.plan.scopes import RowScope, program_for
 from clinker.values import Type
@@ -117,10 +117,7 @@ class LevelScope(SlotScope):
 
     def aggregate(self, call: syntax.Call) -> Code:
         self.folds.program.follow(self.line)
-        result, *divisor = self.folds.call(call, self.field)
-        if not divisor:
-            return result
-        return self.module.call(accumulators.quotient, quotient_type(result.type, divisor[0].type), result, *divisor)
+        return self.folds.value(call, self.field)
 
     def counter(self, name: str) -> Code:
         if name not in self.level.counters:

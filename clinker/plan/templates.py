@@ -155,10 +155,10 @@ class _TemplateCompiler:
             if fold.slot is None:
                 results.append(setting(result.text, f"len({rows})"))
                 continue
-            values = self.module.fresh("values")
-            lists.append(setting(values, f"[] if type({rows}) is list else run.values({fold.name!r})"))
+            values, function = self.module.fresh("values"), f"{fold.name!r}, {fold.parameter!r}"
+            lists.append(setting(values, f"[] if type({rows}) is list else run.values({function})"))
             each_row.append(Evaluate(expression(f"{values}.append({folds.arguments[fold.slot]})")))
-            finish = self.module.define(fold.name, f"{self.module.use(accumulators.finisher)}({fold.name!r})")
+            finish = self.module.define(fold.name, f"{self.module.use(accumulators.finisher)}({function})")
             results.append(
                 Assign(result.text, code(f"{finish}({values})"), field=fold.field, span=self.node.config.at("template"))
             )

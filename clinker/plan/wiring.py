@@ -24,6 +24,12 @@ from clinker.storage.sinks.streams import STANDARD_OUTPUT
 
 MAX_NODES = 200
 
+
+def _lower_rare(kind: str, graph: LogicalPlan, node: NodeConfig, inputs: list[Stream]) -> dict[str, Stream]:
+    """Importing these only when they are used keeps the start quick."""
+    return dict(getattr(import_module(f"clinker.plan.nodes.{kind}"), f"lower_{kind}")(graph, node, inputs))
+
+
 # Each gives the node's streams by port, "" for its own; none at all if it reported a fault that hides its columns.
 LOWER: dict[str, Callable[[LogicalPlan, Any, list[Stream]], dict[str, Stream]]] = {
     "source": lower_source,
@@ -34,7 +40,7 @@ LOWER: dict[str, Callable[[LogicalPlan, Any, list[Stream]], dict[str, Stream]]] 
     "aggregate": lower_aggregate,
     "envelope": lower_envelope,
     "output": lower_output,
-    "port": lambda *arguments: import_module("clinker.plan.nodes.port").lower_port(*arguments),
+    **{kind: partial(_lower_rare, kind) for kind in ("port", "reshape", "cull")},
 }
 
 
@@ -78,6 +84,10 @@ def _is_init(node: NodeConfig) -> bool:
 def _lower(graph: LogicalPlan, node: NodeConfig, inputs: list[Stream]) -> dict[str, Stream]:
     graph.call = graph.config.calls.get(node.name)
     streams = LOWER[node.type](graph, node, inputs)
+    if any(stream.correlated for stream in inputs):
+        from clinker.plan.correlation import follow_groups
+
+        streams = follow_groups(graph, node, inputs, streams)
     if node.name in graph.config.calls:
         from clinker.plan.nodes.port import with_exposed
 

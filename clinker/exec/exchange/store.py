@@ -116,5 +116,15 @@ class BlockStore:
             for stored in blocks:
                 self.discard(stored)
 
+    def start_again(self, lasting: list[StoredBlock]) -> None:
+        """Keep only these blocks."""
+        numbers = {stored.block for stored in lasting}
+        kept = (stored for partitions in self._kept.values() for blocks in partitions.values() for stored in blocks)
+        for stored in (stored for stored in kept if stored.block not in numbers):
+            self.discard(stored)
+        self._kept, self._whole, self._bundles = {}, {}, {}
+        for stored in lasting:
+            self.keep(stored)
+
     def close(self) -> None:
         self._buffer.close()

@@ -9,6 +9,7 @@ from typing import Any
 from clinker.batch import BATCH_ROWS
 from clinker.columns import Column, Taker, columns_of
 from clinker.cxl.arithmetic import negate
+from clinker.cxl.runtime import key_value
 from clinker.documents import Row
 from clinker.exec.memory.arbitrator import Arbitrator
 from clinker.exec.memory.column_buffer import ColumnBuffer
@@ -46,6 +47,8 @@ def _comparable(order: Order) -> Callable[[Any], Any] | None:
             return null
         if type(value) in (list, dict):
             value = to_text(value)
+        elif type(value) is bytes:
+            value = key_value(value)
         rank, convert = _FAMILIES[kind_of(value)]
         return (-rank, convert(value)) if order.descending else (rank, value)
 

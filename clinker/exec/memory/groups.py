@@ -7,7 +7,7 @@ from typing import Any
 
 from clinker.batch import BATCH_ROWS
 from clinker.columns import Column, Taker, columns_of, constant, is_constant
-from clinker.cxl.accumulators import ACCUMULATORS
+from clinker.cxl.accumulators import accumulator
 from clinker.documents import Row
 from clinker.exec.memory.arbitrator import Arbitrator
 from clinker.exec.memory.column_buffer import ColumnBuffer
@@ -28,7 +28,7 @@ class Folding:
     """Runs a list of accumulators: `fold` turns rows into partial states, and `merge` combines such states."""
 
     def __init__(self, folds: Sequence[Fold]) -> None:
-        self.accumulators = [ACCUMULATORS[fold.name] for fold in folds]
+        self.accumulators = [accumulator(fold.name, fold.parameter) for fold in folds]
         self.slots = [fold.slot for fold in folds]
 
     def fold(self, rows: Sequence[Row]) -> list[Any]:

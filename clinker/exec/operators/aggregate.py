@@ -12,7 +12,7 @@ from msgspec import structs
 
 from clinker.batch import BATCH_ROWS, Batch, BatchBuilder
 from clinker.columns import Column, Taker, all_but, constant, is_constant
-from clinker.cxl.accumulators import ACCUMULATORS
+from clinker.cxl.accumulators import accumulator
 from clinker.cxl.emitter import FAILURES
 from clinker.cxl.runtime import as_record_error, key_value
 from clinker.documents import DOCUMENT, NOWHERE, SET, Envelope, Location
@@ -153,7 +153,7 @@ def _results(task: TaskContext, spec: Aggregate, groups: list[Column]) -> list[C
     """Turn the groups' states into final values. A group for which that fails is reported and left out."""
     columns, failed = list(groups), dict[int, Failure]()
     for slot, fold in enumerate(spec.folds, len(spec.keys)):
-        if (result := ACCUMULATORS[fold.name].result) is None:
+        if (result := accumulator(fold.name, fold.parameter).result) is None:
             continue
         values: list[Any] = []
         states = iter(groups[slot])

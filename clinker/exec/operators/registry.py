@@ -29,6 +29,8 @@ BATCH_OPERATORS: dict[type[model.Spec], Callable[[TaskContext, Any, BatchOperato
     model.DealGroups: _lazy("spread_groups", "GroupDealer"),
     model.MergeGroups: _lazy("spread_groups", "GroupMerger"),
     model.FinishGroups: _lazy("spread_groups", "GroupFinisher"),
+    model.ComputeWindows: _lazy("windows", "WindowComputer"),
+    model.AddWindows: _lazy("windows", "WindowAdder"),
     model.SampleKeys: _lazy("spread_sort", "Sampler"),
     model.ChooseRanges: _lazy("spread_sort", "RangeChooser"),
     model.DealRanges: _lazy("spread_sort", "RangeDealer"),

@@ -138,15 +138,16 @@ class RankGatherer(Root):
 
     def finish(self) -> None:
         task, spec = self.task, self.spec
-        keys = spec.dealt.ranked.listed.keys
+        keys, is_spread = spec.dealt.ranked.listed.keys, task.stage.origin in task.plan.partitioned
         sorter = task.own(ColumnSorter(task.arbitrator, [Order(Type.INT, False, False), *spec.orders]))
-        for _, (ranks, *columns) in slices(task, spec.dealt.channel, partition(task.task.shard)):
-            sorter.add([ranks, *columns[keys:]])
         if spec.values is None:
             self.document = Envelope(DOCUMENT, NOWHERE, grounded=False)
             self.downstream.push(Batch([self.document], [OPENS], [0], []))
-        for ranks, *columns, tokens in sorter.drain():
-            self.downstream.push(self._batch(ranks, columns, tokens))
+        for number in [task.task.shard] if is_spread else range(task.job.partitions):
+            for _, (ranks, *columns) in slices(task, spec.dealt.channel, partition(number)):
+                sorter.add([ranks, *columns[keys:]])
+            for ranks, *columns, tokens in sorter.drain():
+                self.downstream.push(self._batch(ranks, columns, tokens))
         if self.document:
             self.downstream.push(Batch([self.document], [CLOSES], [0], []))
         self.downstream.finish()

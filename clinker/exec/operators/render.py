@@ -12,7 +12,7 @@ from msgspec import structs
 
 from clinker.batch import BatchBuilder
 from clinker.columns import Column
-from clinker.cxl.accumulators import ACCUMULATORS
+from clinker.cxl.accumulators import accumulator
 from clinker.cxl.runtime import as_record_error
 from clinker.diagnostics import RecordError, shown
 from clinker.documents import DOCUMENT, Envelope, Row
@@ -178,9 +178,9 @@ class Renderer:
         )
         return rows.like(rows.in_order(rows, key)) if isinstance(rows, RowStore) else sorted(rows, key=key)
 
-    def values(self, name: str) -> "_RunningFold":
+    def values(self, name: str, parameter: str) -> "_RunningFold":
         """For the arguments of an aggregate over more rows than fit in memory."""
-        return _RunningFold(name)
+        return _RunningFold(name, parameter)
 
 
 def _comparable(slots: tuple[int, ...], orders: list[Order]) -> Callable[[Row], Any]:
@@ -191,8 +191,8 @@ def _comparable(slots: tuple[int, ...], orders: list[Order]) -> Callable[[Row], 
 
 
 class _RunningFold:
-    def __init__(self, name: str) -> None:
-        self.accumulator, self.waiting = ACCUMULATORS[name], list[Any]()
+    def __init__(self, name: str, parameter: str) -> None:
+        self.accumulator, self.waiting = accumulator(name, parameter), list[Any]()
         self.folded = self.accumulator.fold([])
 
     def append(self, value: Any) -> None:

@@ -58,7 +58,7 @@ class GroupDealer:
     def _deal(self) -> None:
         size, columns, keys = self.rows.size, self.rows.take(), self.spec.keys
         sample = keys_of([column[:_SAMPLE] for column in columns[:keys]], min(size, _SAMPLE))
-        if len(set(sample)) <= _MOST_KEYS_TO_MERGE * len(sample):
+        if not self.spec.keeps_all and len(set(sample)) <= _MOST_KEYS_TO_MERGE * len(sample):
             columns = merged(columns, keys, self.folding)
         numbers = partitions_of(columns[:keys], self.task.job.partitions)
         self.sender.deal(numbers, ticket(self.task.partition, self.rounds), columns)

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from clinker.diagnostics import DataError, shown
 from clinker.exec.context import TaskContext
 from clinker.formats.reading import Input
-from clinker.formats.validating import NO_GUIDE, Finding, Listener, Violation
+from clinker.formats.validating import NO_GUIDE, CheckListener, Finding, Violation
 from clinker.plan.physical import Output
 
 
@@ -27,7 +27,9 @@ class WrittenCopy:
         assert self.output.validator
         if self.file.tell():
             try:
-                self.output.validator.check(Input("", "", 0, self._open), Listener(self._found, lambda *_: None, None))
+                self.output.validator.check(
+                    Input("", "", 0, self._open), CheckListener(self._found, lambda *_: None, None)
+                )
             except _InvalidError as carrier:
                 raise carrier.args[0] from None
             self.file.truncate(0)

@@ -20,11 +20,14 @@ class Delivery:
             if output.frame_channel is not None and output.writer.framed
         }
         self.complete: set[tuple[int, str]] = set()
+        # Whether all blocks must wait, since the run may yet start another pass.
+        self.is_held = plan.rejects_groups
 
     def takes_now(self, channel: int, origin: str) -> bool:
         """Whether it is this origin's turn in an output. If not, its blocks wait in the store."""
         return (
             channel in self.collectors
+            and not self.is_held
             and channel not in self.awaiting_frame
             and self.awaited[channel][:1] in ([], [origin])
         )

@@ -6,87 +6,30 @@ from typing import Any
 from msgspec import structs
 
 from clinker.config.model import AggregateNode, CombineNode, EnvelopeNode, MergeNode, NodeConfig
-from clinker.cxl import accumulators, operators, runtime, syntax
+from clinker.cxl import runtime, syntax
 from clinker.cxl.emitter import Code, variable
 from clinker.cxl.program import Program, is_plain_key
 from clinker.cxl.syntax import CxlError
 from clinker.formats.bookmarks import Whole
-from clinker.plan.logical import Documents, LogicalPlan, Stream
-from clinker.plan.physical import Aggregate, Fold
+from clinker.plan.logical import Documents, LogicalPlan, Op, Stream
+from clinker.plan.nodes.folds import Folds
+from clinker.plan.nodes.regrouping import in_groups
+from clinker.plan.physical import Aggregate, Order
 from clinker.plan.scopes import RowScope, loop_for, program_for
-from clinker.values import NOTHING, Type
-
-_ARGUMENT_TYPES = {
-    "sum": Type.NUMBER,
-    "avg": Type.NUMBER,
-    "weighted_avg": Type.NUMBER,
-    "min": Type.SCALAR,
-    "max": Type.SCALAR,
-}
-_RESULT_TYPES = {"rows": Type.INT, "count": Type.INT, "count_distinct": Type.INT, "collect": Type.ARRAY}
-
-
-class Folds:
-    """The aggregate calls of a node: it compiles their arguments into a program over the input rows."""
-
-    def __init__(self, program: Program, first_slot: int) -> None:
-        self.program, self.module, self.first_slot = program, program.module, first_slot
-        self.arguments: list[str] = []
-        self.folds: list[Fold] = []
-        self.results: list[Code] = []
-
-    def call(self, call: syntax.Call, field: str) -> list[Code]:
-        """The result of a call; for an average, the two results whose quotient it is."""
-        nodes = [node for node in call.arguments if not (call.name == "count" and isinstance(node, syntax.Wildcard))]
-        if call.name == "count" and not nodes:
-            return [self._fold("rows", None, field, call)]
-        wanted = 2 if call.name == "weighted_avg" else 1
-        if len(nodes) != wanted:
-            raise CxlError("E200", f"`{call.name}` takes {'two arguments' if wanted == 2 else 'one argument'}", call)
-        kinds, compile_node = _ARGUMENT_TYPES.get(call.name, Type.ANY), self.program.expressions.compile
-        values = [operators.narrow(self.module, compile_node(node), kinds, f"`{call.name}`", node) for node in nodes]
-        if call.name == "avg":
-            value = self._variable(values[0], field, call)
-            return [self._fold("sum", value, field, call), self._fold("count", value, field, call)]
-        if call.name == "weighted_avg":
-            value, weight = (self._variable(part, field, call) for part in operators.beside_decimals(values))
-            product = self._variable(operators.binary(self.module, "*", value, weight, call), field, call)
-            weight = self.module.unless_null("{1}", weight.type, [product, weight])
-            return [self._fold("sum", product, field, call), self._fold("sum", weight, field, call)]
-        if call.name == "count_distinct":
-            values = [self.program.key(values[0], field, call)]
-        return [self._fold(call.name, values[0], field, call)]
-
-    def _variable(self, value: Code, field: str, at: syntax.Node) -> Code:
-        return value if self.module.is_row_variable(value) else self.program.assign("argument", value, field, at)
-
-    def _fold(self, name: str, value: Code | None, field: str, at: syntax.Node) -> Code:
-        slot = None
-        if value:
-            value = self._variable(value, field, at)
-            if value.text not in self.arguments:
-                self.arguments.append(value.text)
-            slot = self.first_slot + self.arguments.index(value.text)
-        given = value.type if value else NOTHING
-        kinds = _RESULT_TYPES.get(name, given | Type.NULL)
-        self.folds.append(Fold(name, slot, str(field)))
-        self.results.append(variable(self.module.fresh(name), kinds, given if name == "collect" else Type.ANY))
-        return self.results[-1]
-
-
-def quotient_type(total: Type, divisor: Type) -> Type:
-    kinds = (total | divisor) & Type.DECIMAL
-    inexact = Type.INT | Type.FLOAT
-    return kinds | (Type.FLOAT if total & inexact and divisor & inexact else NOTHING) | Type.NULL
+from clinker.values import Type
 
 
 class _GroupScope(RowScope):
     """The scope around the aggregate calls: group keys, and whatever is known of the group as a whole."""
 
-    def __init__(self, graph: LogicalPlan, stream: Stream, folds: Folds, rows: RowScope) -> None:
+    def __init__(self, graph: LogicalPlan, stream: Stream, folds: Folds, rows: RowScope, bounds: list[Code]) -> None:
         super().__init__(graph, stream)
         self.folds, self.rows = folds, rows
         self.field = ""
+        self.bounds = dict(zip(("$window.start", "$window.end"), bounds, strict=False))
+
+    def function(self, call: syntax.Call) -> Code | None:
+        return None if call.arguments else self.bounds.get(call.name)
 
     def unknown(self, name: syntax.Name, hint: str) -> CxlError:
         if name.name in self.folds.program.expressions.locals or self.rows.column(name, None):
@@ -95,14 +38,31 @@ class _GroupScope(RowScope):
         return super().unknown(name, hint)
 
     def aggregate(self, call: syntax.Call) -> Code:
-        result, *divisor = self.folds.call(call, self.field)
-        if not divisor:
-            return result
-        return self.module.call(accumulators.quotient, quotient_type(result.type, divisor[0].type), result, *divisor)
+        return self.folds.value(call, self.field)
 
 
 def lower_aggregate(graph: LogicalPlan, node: AggregateNode, inputs: list[Stream]) -> dict[str, Stream]:
-    (stream,), config, name = inputs, node.config, str(node.name)
+    (stream,), config = inputs, node.config
+    if not config.time_window:
+        if config.allowed_lateness:
+            graph.report.add(
+                "E005", f"{node.label}: `allowed_lateness` needs `time_window`", config.at("allowed_lateness")
+            )
+        return _lower_groups(graph, node, stream, [])
+    from clinker.plan.nodes.time_windows import in_time_windows
+
+    if not (windowed := in_time_windows(graph, node, config.time_window, stream)):
+        return {}
+    config.scope, (stream, bounds) = "run", windowed
+    return {
+        port: in_groups(graph, node, groups, [], bounds[:1], [Order(Type.DATE_TIME, False, False)])
+        for port, groups in _lower_groups(graph, node, stream, bounds).items()
+    }
+
+
+def _lower_groups(graph: LogicalPlan, node: AggregateNode, stream: Stream, bounds: list[Code]) -> dict[str, Stream]:
+    """`bounds` are the start and end of each row's time window, which are keys but no columns."""
+    config, name = node.config, str(node.name)
     rows = RowScope(graph, stream)
     row_program = program_for(graph, node, stream, rows)
     statements = row_program.parse(config.cxl)
@@ -110,10 +70,10 @@ def lower_aggregate(graph: LogicalPlan, node: AggregateNode, inputs: list[Stream
         return {}
     if not config.group_by and not any(isinstance(each, syntax.Emit | syntax.EmitEach) for each in statements):
         graph.report.add("E005", f"{node.label} has no columns", config.at(), "give it `group_by`, or an `emit`")
-    folds = Folds(row_program, len(set(config.group_by)))
+    folds = Folds(row_program, len(set(config.group_by)) + len(bounds))
     keys = {str(key): variable(graph.module.fresh(key), Type.ANY) for key in config.group_by}
     grouped = _grouped(graph, node, stream, keys)
-    scope = _GroupScope(graph, grouped, folds, rows)
+    scope = _GroupScope(graph, grouped, folds, rows, bounds)
     group_program = program_for(graph, node, grouped, scope)
 
     # Every filter comes before any key or argument is computed, wherever it stands.
@@ -125,7 +85,7 @@ def lower_aggregate(graph: LogicalPlan, node: AggregateNode, inputs: list[Stream
                 )
     locals_at = _run_row_statements(row_program, config.cxl, statements)
     row_program.expressions.locals = {}
-    given_keys = _bind_keys(graph, node, row_program, group_program, keys)
+    given_keys = _bind_keys(graph, node, row_program, group_program, keys) + bounds
     for statement, names in zip(statements, locals_at, strict=True):
         if isinstance(statement, syntax.Let):
             _let_for_groups(group_program, statement)
@@ -135,13 +95,18 @@ def lower_aggregate(graph: LogicalPlan, node: AggregateNode, inputs: list[Stream
                 group_program.run(config.cxl, [statement])
 
     loop = loop_for(graph, node, stream, row_program)
-    if any(isinstance(statement, syntax.FilterStatement) for statement in statements):
+    if bounds:  # A record may be in several windows, and was counted before.
+        loop.site = structs.replace(loop.site, takes_input=False)
+    elif any(isinstance(statement, syntax.FilterStatement) for statement in statements):
         loop.passed = graph.count(f"passed:{name}")
     op = graph.add(name, loop, [stream.op])
-    takes, gives = given_keys + folds.arguments, given_keys + [result.text for result in folds.results]
+    if config.scope == "run" and graph.optimise:
+        op = _sort_for(graph, node, stream.but(op=op), given_keys, folds)
+    takes = [key.text for key in given_keys] + folds.arguments
+    gives = [each.text for each in (*given_keys, *folds.results)]
     unit: Any = "document" if config.scope == "level" and not stream.has_sets else str(config.scope)
     unit = "concatenated" if stream.concat and unit == "document" else unit
-    spec = Aggregate(name, list(keys), len(folds.arguments), folds.folds, unit)
+    spec = Aggregate(name, [*keys, *scope.bounds], len(folds.arguments), folds.folds, unit)
     sources = [graph.sources[origin] for origin in op.origins if origin in graph.sources]
     # A failure in a file's roll-up must reject that file, which only the task that reads it can do.
     rolls_up_in_reader = spec.scope == "file" and any(source.granularity != "record" for source in sources)
@@ -161,6 +126,22 @@ def lower_aggregate(graph: LogicalPlan, node: AggregateNode, inputs: list[Stream
     if rolls_up_in_reader and _meets_its_sources(graph.config.nodes, name, stream.sources):
         op = graph.gather(name, op, f"the documents of '{name}' must be told apart from those of its sources")
     return {"": grouped.but(op=op, columns={**keys, **group_program.emitted})}
+
+
+def _sort_for(graph: LogicalPlan, node: AggregateNode, stream: Stream, keys: list[Code], folds: Folds) -> Op:
+    """Have a window do the work of each fold whose state is all its values. It can spill within one group."""
+    for fold in (fold for fold in folds.folds if fold.name in ("count_distinct", "percentile")):
+        from clinker.plan.nodes.windows import Window
+
+        assert fold.slot is not None
+        value, window = variable(folds.arguments[fold.slot - folds.first_slot], Type.ANY), Window(graph, node, stream)
+        if fold.name == "count_distinct":
+            fold.name, result = "count", window.over([*keys, value]).folds.add("only_first", value)
+        else:
+            result = window.over(keys, value).folds.add("sorted_percentile", value, parameter=fold.parameter)
+            fold.name = "any"
+        fold.slot, stream = folds.slot_of(result.text), window.computed()
+    return stream.op
 
 
 def _meets_its_sources(nodes: list[NodeConfig], roll_up: str, sources: tuple[str, ...]) -> bool:
@@ -206,7 +187,7 @@ def _let_for_groups(group_program: Program, let: syntax.Let) -> None:
 
 def _bind_keys(
     graph: LogicalPlan, node: AggregateNode, row_program: Program, group_program: Program, keys: dict[str, Code]
-) -> list[str]:
+) -> list[Code]:
     """Compute each key before grouping, and its column after. Returns the variables that the operator groups by."""
     variables = []
     for name, written in zip(keys, dict.fromkeys(node.config.group_by), strict=True):
@@ -216,7 +197,7 @@ def _bind_keys(
             graph.report.add("E200", f"{node.label}: `group_by` names the {error.message}", written, error.hint)
             continue
         key = row_program.key(value, name)
-        variables.append(key.text)
+        variables.append(key)
         plain = is_plain_key(value.type)
         keys[name] = (
             key

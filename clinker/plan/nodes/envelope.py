@@ -13,7 +13,7 @@ from clinker.cxl.syntax import CxlError
 from clinker.diagnostics import Diagnostic
 from clinker.formats.reading import SectionShape
 from clinker.plan.logical import Documents, LogicalPlan, Op, Stream
-from clinker.plan.nodes.aggregate import Folds, quotient_type
+from clinker.plan.nodes.folds import Folds, quotient_type
 from clinker.plan.nodes.headers import HeaderScope, synthesize
 from clinker.plan.nodes.regrouping import named_value, regroup
 from clinker.plan.physical import (

@@ -34,6 +34,7 @@ def lower_merge(graph: LogicalPlan, node: MergeNode, inputs: list[Stream]) -> di
         for stream in inputs:
             own = [column for name, column in stream.columns.items() if name not in names]
             open_type |= operators.union(own) | (stream.open or (Type.ANY if stream.extras else NOTHING))
+    variables = dict.fromkeys(key for stream in inputs for key in stream.variables)
     wires = [stream.wire for stream in inputs]
     merged = Stream(
         inputs[0].op,
@@ -49,7 +50,7 @@ def lower_merge(graph: LogicalPlan, node: MergeNode, inputs: list[Stream]) -> di
         wire=shared("wire", wires) if any(wires) else None,
         has_sets=any(stream.has_sets for stream in inputs),
         open_sources=tuple(name for stream in inputs if stream.open is not None for name in stream.open_sources),
-        variables={key: shared(key, [stream.variables[key] for stream in inputs]) for key in inputs[0].variables},
+        variables={key: shared(key, [stream.variables.get(key) for stream in inputs]) for key in variables},
         port=inputs[0].port if len({stream.port for stream in inputs}) == 1 else None,
     )
     ops = [add_loop(graph, node, stream, program) for stream, program in zip(inputs, programs, strict=True)]

@@ -11,7 +11,7 @@ from clinker.diagnostics import Diagnostic, did_you_mean
 from clinker.formats.registry import writer_class
 from clinker.formats.writing import Layout
 from clinker.plan.logical import LogicalPlan, RowSteps, Stream
-from clinker.plan.scopes import fields_of, open_field
+from clinker.plan.scopes import CORRELATION_KEY, fields_of, open_field
 from clinker.values import Type
 
 
@@ -44,6 +44,8 @@ def choose_columns(
         # Fields keep the input's order, so the emitted ones go among them.
         extras, emitted, others = fields_of(graph, _rounded(graph, node, others), extras), list(others), {}
     columns = _rounded(graph, node, {**columns, **others})
+    if config.include_correlation_keys:
+        columns |= {name: code for name, code in stream.variables.items() if name.startswith(CORRELATION_KEY)}
     if extras:
         extras = _without(graph, node, stream, program, extras, left_out, set(columns))
     layout = Layout([(str(name), column.type) for name, column in columns.items()], extras is not None)

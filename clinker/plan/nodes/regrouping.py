@@ -8,7 +8,7 @@ from clinker.cxl.emitter import Code
 from clinker.cxl.program import Program
 from clinker.diagnostics import span_of
 from clinker.formats.settings import SortKey
-from clinker.plan.logical import LogicalPlan, Op
+from clinker.plan.logical import LogicalPlan, Op, Stream
 from clinker.plan.physical import DealRanks, GatherRanks, ListKeys, Order, RankKeys
 from clinker.values import Type
 
@@ -32,6 +32,14 @@ def sort_values(program: Program, keys: Sequence[SortKey]) -> tuple[list[Code], 
     values = [named_value(program, key.field) for key in keys]
     pairs = zip(values, keys, strict=True)
     return values, [Order(value.type, key.order == "desc", key.null_order == "first") for value, key in pairs]
+
+
+def in_groups(
+    graph: LogicalPlan, node: NodeConfig, stream: Stream, keys: list[Code], values: list[Code], orders: list[Order]
+) -> Stream:
+    """A stream as one document for the run, in which each key's rows stand together, sorted by `values`."""
+    op = regroup(graph, node, stream.op, keys, values, orders, as_documents=False)
+    return stream.but(op=op, has_sets=False, concat=None, port=None)
 
 
 def regroup(
@@ -68,6 +76,6 @@ def regroup(
         GatherRanks(name, dealt, orders, len(leading) if as_documents else None),
         f"'{name}' gathers each key's rows",
     )
-    op = graph.after_exchange(name, gather, dealer, reason, is_spread=True, gives=gives, carries=(0,))
+    op = graph.after_exchange(name, gather, dealer, reason, is_spread=as_documents, gives=gives, carries=(0,))
     graph.reordered.update(op.origins)
     return op

@@ -45,6 +45,14 @@ def lower_source(graph: LogicalPlan, node: SourceNode, inputs: list[Stream]) -> 
         table = Table([Field(field, f"row[{slot}]", kinds) for slot, (field, kinds) in enumerate(shape.items())])
         stream = _port(graph, node, Read(section, list(shape)), table, documents)
         ports[section] = stream.but(port=section, has_sets=False)
+    if graph.config.has_correlation_keys:
+        from clinker.plan.correlation import with_gates
+
+        ports = with_gates(graph, node, ports)
+    if config.watermark:
+        from clinker.plan.nodes.time_windows import with_event_times
+
+        ports |= with_event_times(graph, node, ports)
     if documents.declared:
         ports.setdefault("header", ports[documents.declared[0]])
     if config.sort_order is not None or config.has("on_unsorted"):

@@ -16,7 +16,12 @@ from clinker.values import Type
 
 def lower_transform(graph: LogicalPlan, node: TransformNode, inputs: list[Stream]) -> dict[str, Stream]:
     (stream,), config = inputs, node.config
-    program = program_for(graph, node, stream)
+    windowed = None
+    if config.analytic_window:
+        from clinker.plan.nodes.windows import WindowScope
+
+        windowed = WindowScope(graph, node, stream)
+    program = program_for(graph, node, stream, windowed)
     if config.cxl is not None and config.project is not None:
         graph.report.add("E005", f"{node.label} takes `cxl` or `project`, not both", config.at("project"))
     elif config.cxl is None and config.project is None and not (config.validations or config.log or config.declares):
@@ -38,7 +43,7 @@ def lower_transform(graph: LogicalPlan, node: TransformNode, inputs: list[Stream
     if config.cxl:
         program.run_fanning(config.cxl, statements, config.max_expansion)
 
-    loop, op, start = loop_for(graph, node, stream, program), stream.op, 0
+    loop, op, start = loop_for(graph, node, stream, program), (windowed.window.computed() if windowed else stream).op, 0
     if config.log:
         loop.record = log_directives.before_dead_letter(on_error, loop.record)
     for cut in program.cuts:

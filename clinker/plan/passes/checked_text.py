@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from clinker.cxl.statements import Assign, reads
 from clinker.plan.logical import LogicalPlan, Op, RowSteps
-from clinker.plan.physical import DealRanges, Encode, KeepFirsts, SampleKeys, Scan, SortRange
+from clinker.plan.physical import AddWindows, DealRanges, Encode, KeepFirsts, SampleKeys, Scan, SortRange
 
 
 def keep_text(graph: LogicalPlan) -> None:
@@ -33,6 +33,6 @@ def _parsed_by(graph: LogicalPlan, op: Op) -> set[str]:
     # These pass carried columns on untouched. Other operators turn them into rows, which parses them.
     return (
         op.reads
-        if isinstance(op.work, Scan | KeepFirsts | SampleKeys | DealRanges | SortRange)
+        if isinstance(op.work, Scan | KeepFirsts | AddWindows | SampleKeys | DealRanges | SortRange)
         else op.reads | set(op.carried)
     )

@@ -13,6 +13,7 @@ _ROW_BY_ROW = (
     model.Materialise,
     model.DealGroups,
     model.KeepFirsts,
+    model.AddWindows,
     model.KeepLasts,
     model.SampleKeys,
     model.DealRanges,

@@ -1,23 +1,28 @@
-"""A pass that moves an Aggregate over the run to many tasks, unless something below needs its document whole."""
+"""A pass that moves the work on a run's one document to many tasks, unless something below needs it whole."""
 
 from clinker.formats.bookmarks import Whole
 from clinker.plan.logical import LogicalPlan, Op
 from clinker.plan.passes.dividing import downstream, need_of
-from clinker.plan.physical import Aggregate, DealGroups, Encode, FinishGroups, MergeGroups
+from clinker.plan.physical import Aggregate, DealGroups, Encode, FinishGroups, GatherRanks, MergeGroups
 
 
-def spread_aggregates(graph: LogicalPlan) -> None:
+def spread_documents(graph: LogicalPlan) -> None:
     consumers = graph.consumers()
     for op in graph.ops if graph.optimise else ():
-        if _can_spread(op) and all(_takes_parts(graph, each) for each in downstream(consumers[op], consumers)):
-            _spread(graph, op)
+        is_regrouping = isinstance(op.work, GatherRanks)
+        below = downstream(consumers[op], consumers)
+        if (is_regrouping or _can_spread(op)) and all(_takes_parts(graph, each) for each in below):
+            if is_regrouping:
+                graph.partitioned.update(op.origins)
+            else:
+                _spread(graph, op)
 
 
 def _can_spread(op: Op) -> bool:
     """A shard holds many of its groups at once. With `collect`, those of the first shard may hold the whole input."""
     if not (isinstance(spec := op.work, Aggregate) and spec.scope == "run" and spec.takes_states and spec.keys):
         return False
-    return all(fold.name not in ("collect", "count_distinct") for fold in spec.folds)
+    return all(fold.name not in ("collect", "count_distinct", "percentile") for fold in spec.folds)
 
 
 def _takes_parts(graph: LogicalPlan, op: Op) -> bool:

@@ -21,7 +21,7 @@ from clinker.formats.edi.validation.walking import GuideWalk
 from clinker.formats.edi.validation.watching import Spot
 from clinker.formats.edi.x12.syntax import BINARY_TAGS
 from clinker.formats.reading import BODY, Input, Reader, Rehearsal
-from clinker.formats.validating import NO_GUIDE, Checked, Closed, Invalid, Listener, Opened, Violation
+from clinker.formats.validating import NO_GUIDE, Checked, CheckListener, Closed, Invalid, Opened, Violation
 
 _CONTROL_ID, _GROUP_VERSION = 10, 8
 _LONGEST_VALUE = 200
@@ -34,7 +34,7 @@ _BATCH_START = re.compile("[FB]HS").search
 class FaultFinder(Rehearsal):
     """Finds only what the format's reader does, and is all that SWIFT has."""
 
-    def __init__(self, reader: Reader, source: Input, listener: Listener) -> None:
+    def __init__(self, reader: Reader, source: Input, listener: CheckListener) -> None:
         super().__init__()
         self.reader, self.source = reader, source
         self.emit, self.pass_on, self.refuse = listener
@@ -101,7 +101,7 @@ class _Open(Struct):
 
 
 class SegmentChecker(FaultFinder):
-    def __init__(self, reader: Reader, source: Input, listener: Listener, inspectors: Inspectors) -> None:
+    def __init__(self, reader: Reader, source: Input, listener: CheckListener, inspectors: Inspectors) -> None:
         super().__init__(reader, source, listener)
         self.inspectors, self.standard, self.tables = inspectors, STANDARDS[self.format], {BODY: self._push}
         self.inspector: Inspector

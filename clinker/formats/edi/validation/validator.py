@@ -23,10 +23,10 @@ from clinker.formats.validating import (
     NO_GUIDE,
     Acknowledgement,
     Checked,
+    CheckListener,
     Closed,
     Finding,
     GuideTree,
-    Listener,
     Opened,
     Validator,
     Violation,
@@ -54,7 +54,7 @@ class EdiValidator(Validator):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_inspectors"}
 
-    def check(self, source: Input, listener: Listener) -> Checked:
+    def check(self, source: Input, listener: CheckListener) -> Checked:
         if self._inspectors:
             return SegmentChecker(self.reader, source, listener, self._inspectors).run()
         if self.level != "syntax":

@@ -1,0 +1,48 @@
+"""A task's part in rejecting correlation groups: it notes the rows that fail, for the next pass to find."""
+
+import pickle
+from typing import Any
+
+from clinker.batch import Batch
+from clinker.cxl.runtime import correlation_key
+from clinker.diagnostics import RecordError, shown
+from clinker.documents import DOCUMENT, NOWHERE, Envelope, Row
+from clinker.exec.exchange import codec
+from clinker.exec.failures import Failure
+from clinker.plan.physical import Plan, Site, Source
+
+CORRELATED = "correlated"
+
+
+def note_of(plan: Plan, failure: Failure, *, is_reading: bool) -> tuple[int, Row] | None:
+    """If a failure spoils a group: the channel of the table that is to say so, and its row there."""
+    location, source = failure.location, plan.sources.get(failure.location.source)
+    if not (source and (correlation := source.correlation)):
+        return None
+    assert correlation.spoiled.channel is not None and correlation.failed.channel is not None
+    if is_reading:  # This row will never reach the gate, but its fields may show its key.
+        key = correlation_key(*map(failure.record.get, source.config.correlation_columns))
+        return (correlation.spoiled.channel, (key,)) if key else None
+    if failure.position is None or (failure.site.node, failure.site.takes_input) not in correlation.sites:
+        return None
+    return correlation.failed.channel, (location.file_number, location.offset, failure.position, pickle.dumps(failure))
+
+
+def packed_notes(rows: list[Row]) -> bytes:
+    return codec.pack_batch(Batch.of_rows(Envelope(DOCUMENT, NOWHERE), rows))
+
+
+def own_failures(source: Source, tables: dict[int, Any], envelope: Envelope, position: int) -> list[Failure]:
+    assert source.correlation
+    found = tables[source.correlation.failed.number].find(
+        (envelope.location.file_number, envelope.location.offset, position)
+    )
+    return [pickle.loads(packed) for (packed,) in found or ()]
+
+
+def collateral(source: Source, envelope: Envelope, position: int, record: dict[str, Any]) -> Failure:
+    """The failure of a row that has no fault of its own."""
+    name, columns = str(source.config.name), source.config.correlation_columns
+    key = ", ".join(f"`{column}` {shown(record.get(column))}" for column in columns)
+    error = RecordError(f"another record with {key} failed", code="E416", category=CORRELATED)
+    return Failure.of_row(envelope, position, Site(name, source.config.label, CORRELATED), error, record)
