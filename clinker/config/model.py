@@ -330,7 +330,7 @@ class CompositionNode(NodeConfig, kw_only=True):
     use: str
     input: str | None = None
     inputs: dict[str, str] = {}
-    config: dict[str, str] = {}
+    config: dict[str, str | None] = {}
     resources: dict[str, str] = {}
 
 
