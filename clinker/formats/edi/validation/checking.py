@@ -1,7 +1,7 @@
 """Checking one input split: the receivers to which a validator's own reader pushes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -14,39 +14,53 @@ from clinker.formats.edi.loops.standards import STANDARDS
 from clinker.formats.edi.loops.syntax import Segment
 from clinker.formats.edi.syntax import element_at
 from clinker.formats.edi.validation.elements import Flaw
+from clinker.formats.edi.validation.headers import group_flaws
 from clinker.formats.edi.validation.inspecting import Inspector, Inspectors
 from clinker.formats.edi.validation.rules import code_of, envelope_code
 from clinker.formats.edi.validation.walking import GuideWalk
 from clinker.formats.edi.validation.watching import Spot
 from clinker.formats.edi.x12.syntax import BINARY_TAGS
 from clinker.formats.reading import BODY, Input, Reader, Rehearsal
-from clinker.formats.validating import NO_GUIDE, Checked, Closed, Finding, Invalid, Opened, Violation
+from clinker.formats.validating import NO_GUIDE, Checked, Closed, Invalid, Listener, Opened, Violation
 
 _CONTROL_ID, _GROUP_VERSION = 10, 8
 _LONGEST_VALUE = 200
 # As much of an ISA as says who sent it, and its control number.
 _ISA_START = re.compile(r"(?s)ISA([^\w ])(?:(?:(?!\1).){0,99}+\1){12}[^\W_]*")
 
+_BATCH_START = re.compile("[FB]HS").search
+
 
 class FaultFinder(Rehearsal):
     """Finds only what the format's reader does, and is all that SWIFT has."""
 
-    def __init__(
-        self, reader: Reader, source: Input, emit: Callable[[Finding], None], warn: Callable[[str, str, str], None]
-    ) -> None:
+    def __init__(self, reader: Reader, source: Input, listener: Listener) -> None:
         super().__init__()
-        self.reader, self.source, self.emit, self.pass_on = reader, source, emit, warn
+        self.reader, self.source = reader, source
+        self.emit, self.pass_on, self.refuse = listener
         self.format, self.checked = str(reader.settings.type), Checked()
+        # Whether the reader gave up the file, and not only a document.
+        self.is_lost = False
 
     def run(self) -> Checked:
         source = self.source
         try:
             self.checked.end = self.reader.read(source, self)
         except DataError as error:
+            self.is_lost = True
             self.fault(error, source.location())
-        if not (self.checked.documents or self.checked.end or source.start):
+        # An HL7 batch may be empty.
+        if not (self.checked.documents or self.checked.end or source.start or _BATCH_START(self._text_at(0))):
             self.emit(Violation(source.location(), "empty", "", "the file holds no document"))
         return self.checked
+
+    def _text_at(self, offset: int) -> str:
+        try:
+            with self.reader.open(self.source) as file:
+                file.seek(offset)
+                return file.read(512).decode("latin-1")
+        except DataError:
+            return ""
 
     def close(self, envelope: Envelope) -> None:
         if envelope.kind == DOCUMENT and not envelope.location.is_unfinished:
@@ -62,17 +76,16 @@ class FaultFinder(Rehearsal):
         self.damaged(location, f"{self._without_file(found.message)}{f': {found.help}' * bool(found.help)}")
 
     def damaged(self, location: Location, description: str) -> None:
-        self.emit(Violation(location, "structure", envelope_code(self.format, "structure", DOCUMENT), description))
+        code = envelope_code(self.format, "structure", DOCUMENT)
+        self.emit(Violation(location, "structure", code, description, costs_file=self.is_lost))
 
     def _without_file(self, message: str) -> str:
         return message.removeprefix(self.source.name).lstrip(",: ")
 
     def warn(self, code: str, message: str, hint: str = "") -> None:
         if code == "W401":  # A trailer of an HL7 batch.
-            location = self.source.location()
-            self.emit(
-                Violation(location, "count", envelope_code(self.format, "count", GROUP), self._without_file(message))
-            )
+            location, own_code = self.source.location(), envelope_code(self.format, "count", GROUP)
+            self.emit(Violation(location, "count", own_code, self._without_file(message), costs_file=True))
         else:
             self.pass_on(code, message, hint)
 
@@ -88,15 +101,8 @@ class _Open(Struct):
 
 
 class SegmentChecker(FaultFinder):
-    def __init__(
-        self,
-        reader: Reader,
-        source: Input,
-        emit: Callable[[Finding], None],
-        warn: Callable[[str, str, str], None],
-        inspectors: Inspectors,
-    ) -> None:
-        super().__init__(reader, source, emit, warn)
+    def __init__(self, reader: Reader, source: Input, listener: Listener, inspectors: Inspectors) -> None:
+        super().__init__(reader, source, listener)
         self.inspectors, self.standard, self.tables = inspectors, STANDARDS[self.format], {BODY: self._push}
         self.inspector: Inspector
         self._open: list[_Open] = []
@@ -118,8 +124,11 @@ class SegmentChecker(FaultFinder):
             return
         self._sets += envelope.kind == SET
         self.emit(Opened(envelope.location, envelope.kind, header, envelope.dialect))
-        for flaw in self.inspector.header_flaws(header):
+        for flaw in (*self.inspector.header_flaws(header), *self._group_flaws(envelope, header)):
             self._report_envelope(header[0], flaw)
+
+    def _group_flaws(self, envelope: Envelope, header: Segment) -> Iterable[Flaw]:
+        return group_flaws(self._open[-2].header, header) if envelope.kind == SET and self.standard.has_guides else ()
 
     def _control_of(self, envelope: Envelope, header: Segment) -> str:
         if isinstance(self.reader, InterchangeSyntax):
@@ -162,11 +171,15 @@ class SegmentChecker(FaultFinder):
             own.claimed = given
             description = f"{tag} gives the count {shown(given)}, but the number of {noun} that it closes is {count}"
             self._report_envelope(tag, Flaw("count", description, (1,), given))
-        if not same_control(control, self.inspector.syntax.decode(own.control)):
+        # Only a group's control number is a number of any width. The others are texts, or have a fixed one.
+        expected = self.inspector.syntax.decode(own.control)
+        if not (same_control(control, expected) if tag == "GE" else control.strip() == expected.strip()):
             description = (
                 f"{tag} gives the control number {shown(control)}, but {own.header[0]} has {shown(own.control)}"
             )
             self._report_envelope(tag, Flaw("control_number", description, (2,), control))
+        if any(elements[3:]):
+            self._report_envelope(tag, Flaw("too_many_elements", f"{tag} may have only 2 elements"))
 
     def _trailer_tag(self, own: _Open) -> str:
         return (
@@ -213,12 +226,7 @@ class SegmentChecker(FaultFinder):
 
     def _ruined_header(self, location: Location) -> Segment:
         """An ISA that the reader refused may still say whom to tell."""
-        try:
-            with self.reader.open(self.source) as file:
-                file.seek(location.offset)
-                found = _ISA_START.match(re.sub("[\r\n]", "", file.read(512).decode("latin-1")))
-        except DataError:
-            return []
+        found = _ISA_START.match(re.sub("[\r\n]", "", self._text_at(location.offset)))
         return found[0].split(found[1]) if found and self.format == "x12" else []
 
     def _report_envelope(self, tag: str, flaw: Flaw) -> None:
@@ -250,6 +258,7 @@ class SegmentChecker(FaultFinder):
             value=flaw.value[:_LONGEST_VALUE],
             envelopes=(*around, *message),
             is_error=bool(code),
+            costs_file=self.is_lost,
         )
         if spot:
             violation.segment, _, violation.loop, violation.subject, violation.occurrence = spot
@@ -257,12 +266,13 @@ class SegmentChecker(FaultFinder):
         return violation
 
     def _note(self, violation: Violation) -> None:
-        """Keep the first error of each set or document, which is what rejects it."""
+        """The first error of each set or document is what rejects it."""
         own = self._open[-1]
-        if violation.is_error and not own.is_invalid:
-            own.is_invalid, envelope = True, own.envelope
+        is_first, envelope = violation.is_error and not own.is_invalid, own.envelope
+        own.is_invalid |= is_first
+        if is_first and self.refuse:
             where = f"{own.header[0]} {shown(own.control)}" + f", segment {violation.segment}" * bool(violation.segment)
             error = self.source.error(where, violation.description, "`clinker validate` lists every violation", "E412")
             is_set = envelope.kind == SET
             before = envelope.rows_before if is_set or self.standard.is_hl7 else envelope.location.records
-            self.checked.invalid.append(Invalid(envelope.location, self._sets * is_set, before, error))
+            self.refuse(Invalid(envelope.location, self._sets * is_set, before, error))

@@ -92,16 +92,22 @@ class GuideWalk:
             self.counts[move.inner] = move.counts
         if tag in self._watched:
             self._note_subject(segment)
-        if self.counts[move.slot] > move.most:
-            self.report(self.spot(tag), _too_many(move))
+        counted = [move]
+        if move.to.rule.is_narrowed:
+            counted.append(wide := self.table.widest(move))
+            self.counts[wide.slot] += 1
+        if over := next((each for each in counted if self.counts[each.slot] > each.most), None):
+            self.report(self.spot(tag), _too_many(over))
         if move.most:
             self._check(segment, move.to.rule)
         return self._watch(segment) if tag in self._watched else None
 
     def _choose(self, choice: TagMoves, segment: Segment, line: str) -> Move | None:
         if moves := self.table.fitting(choice, segment, choice.find_code(line)[1]):
-            return next((move for move in moves if self.counts[move.slot] < move.most), moves[0])
-        if any(self._fits(segment, node) for node in self.table.nodes):
+            # A wider rule is no way round a ban, nor round what changes say of some of its codes.
+            free = (each for each in moves if not 0 < each.most <= self.counts[each.slot] or each.to.rule.is_narrowed)
+            return next(free, moves[0])
+        if any(self._fits(segment, rule) for rule in self.table.rules_by_tag.get(segment[0], ())):
             return None
         # Its code is unknown, so it is probably the one that is due. Then those after it are not out of place too.
         due = (move for move in choice.moves if move.node.usage == "required" and not self.counts[move.slot])
@@ -112,12 +118,11 @@ class GuideWalk:
 
     def _misplaced(self, segment: Segment) -> Flaw:
         tag, after = segment[0], self.place.rule.label
+        if not (rules := self.table.rules_by_tag.get(tag)):
+            return Flaw("unexpected_segment", f"the guide has no {tag} segment")
         passed = (node for level in self.place.outwards() for node in level.loop.children[1 : level.index])
         if node := next((node for node in passed if self._fits(segment, node)), None):
             return Flaw("segment_order", f"{node.label} must come before {after}, and not after it")
-        rules = [node for node in self.table.nodes if isinstance(node, SegmentRule) and node.match.tag == tag]
-        if not rules:
-            return Flaw("unexpected_segment", f"the guide has no {tag} segment")
         if rule := next((rule for rule in rules if self._fits(segment, rule)), None):
             return Flaw("unexpected_segment", f"{rule.label} cannot stand after {after}: its loop has not begun")
         at = rules[0].match.tests[0].position

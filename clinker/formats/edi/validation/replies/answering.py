@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from hashlib import blake2b
 from itertools import islice
+from operator import attrgetter
 
 from clinker.documents import DOCUMENT, GROUP, SET
 from clinker.formats.edi.loops.standards import STANDARDS
@@ -22,8 +23,10 @@ from clinker.formats.validating import Acknowledgement, Closed, Finding, Opened
 from clinker.storage.state.counters import Draw, DrawNumbers
 
 _REPLIES: dict[str, type[Reply]] = {"x12": X12Reply, "edifact": Contrl, "hl7": Ack}
-_DOCUMENTS_AT_ONCE = 2000
+# Documents, groups and errors: all are held until their numbers are drawn.
+_HELD_AT_ONCE = 4000
 _SEGMENTS_IN_A_ROW = 50_000
+_ANSWERED = attrgetter("segment", "position", "code", "value", "tag", "loop", "subject", "occurrence")
 
 
 def acknowledgements(
@@ -31,7 +34,7 @@ def acknowledgements(
 ) -> Iterator[Acknowledgement]:
     ahead = _documents(standard, findings())
     behind = (verdict for verdict in _verdicts(findings()) if verdict.opened.kind == SET)
-    while replies := [(_REPLIES[standard](document), digest) for document, digest in islice(ahead, _DOCUMENTS_AT_ONCE)]:
+    while replies := [(_REPLIES[standard](document), digest) for document, digest in _some(ahead)]:
         draws = [
             Draw(name, reply.partner, blake2b(digest + name.encode(), digest_size=16).hexdigest(), size)
             for reply, digest in replies
@@ -55,6 +58,14 @@ def acknowledgements(
             deque(messages, 0)
 
 
+def _some(documents: Iterator[tuple[Judged, bytes]]) -> Iterator[tuple[Judged, bytes]]:
+    held = 0
+    for document, digest in documents:
+        yield document, digest
+        if (held := held + 1 + len(document.groups) + len(document.errors)) >= _HELD_AT_ONCE:
+            return
+
+
 def _verdicts(findings: Iterator[Finding]) -> Iterator[Judged]:
     """Each envelope as it closes."""
     around: list[Judged] = []
@@ -71,6 +82,7 @@ def _verdicts(findings: Iterator[Finding]) -> Iterator[Judged]:
             yield verdict
         elif around and finding.is_error and len(around[-1].errors) < MOST_ACKNOWLEDGED:
             around[-1].errors.append(finding)
+            around[0].has_odd_header |= finding.rule == "character" and not finding.segment
 
 
 def _documents(standard: str, findings: Iterator[Finding]) -> Iterator[tuple[Judged, bytes]]:
@@ -80,8 +92,8 @@ def _documents(standard: str, findings: Iterator[Finding]) -> Iterator[tuple[Jud
     """
     digest, types, at = blake2b(), set[str](), STANDARDS[standard].type_element
     for verdict in _verdicts(findings):
-        errors = [(error.segment, error.position, error.code, error.value) for error in verdict.errors]
-        digest.update(ascii((verdict.header, errors)).encode())
+        errors = [_ANSWERED(error) for error in verdict.errors]
+        digest.update(ascii((verdict.header, errors)).encode() + verdict.claimed.encode(errors="replace"))
         if verdict.opened.kind == SET and len(types) < 2:
             types.add(element_at(verdict.header, at)[:6])
         if verdict.opened.kind == DOCUMENT:
