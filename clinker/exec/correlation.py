@@ -3,15 +3,15 @@
 import pickle
 from typing import Any
 
+from msgspec import structs
+
 from clinker.batch import Batch
 from clinker.cxl.runtime import correlation_key
 from clinker.diagnostics import RecordError, shown
 from clinker.documents import DOCUMENT, NOWHERE, Envelope, Row
 from clinker.exec.exchange import codec
-from clinker.exec.failures import Failure
+from clinker.exec.failures import CORRELATED, Failure
 from clinker.plan.physical import Plan, Site, Source
-
-CORRELATED = "correlated"
 
 
 def note_of(plan: Plan, failure: Failure, *, is_reading: bool) -> tuple[int, Row] | None:
@@ -25,7 +25,8 @@ def note_of(plan: Plan, failure: Failure, *, is_reading: bool) -> tuple[int, Row
         return (correlation.spoiled.channel, (key,)) if key else None
     if failure.position is None or (failure.site.node, failure.site.takes_input) not in correlation.sites:
         return None
-    return correlation.failed.channel, (location.file_number, location.offset, failure.position, pickle.dumps(failure))
+    packed = pickle.dumps(structs.replace(failure, site=structs.replace(failure.site, span=None)))
+    return correlation.failed.channel, (location.file_number, location.offset, failure.position, packed)
 
 
 def packed_notes(rows: list[Row]) -> bytes:

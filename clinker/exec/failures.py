@@ -13,6 +13,8 @@ from clinker.plan.physical import Plan, Site
 from clinker.values import Type, cell_text, json_text, kind_of
 
 STRUCTURAL = "structural_validation"
+# The category of a row that has no fault of its own.
+CORRELATED = "correlated"
 # The position of a failure that belongs to no one row, so that it sorts after all its document's rows.
 _AFTER_ALL_RECORDS = 1 << 62
 

@@ -70,8 +70,8 @@ def _gated(graph: LogicalPlan, node: SourceNode, tables: Streams) -> Streams:
         columns = [code for key, code in stream.variables.items() if key.startswith(CORRELATION_KEY)]
         rest = _split_off(stream.op, {column.text for column in columns})
         program = program_for(graph, node, stream)
-        text = module.call(runtime.correlation_key, Type.STRING | Type.NULL, *columns, fallible=False)
-        key = program.assign("group", text)
+        as_text = module.call(runtime.correlation_key, Type.STRING | Type.NULL, *columns, fallible=False)
+        key = program.assign("group", as_text)
         keyed = stream.but(op=add_loop(graph, node, stream, program))
         stores.append(_keys_that_failed(graph, node, keyed, key, failed, spoiled))
         parts[port] = keyed, key, rest
@@ -106,7 +106,7 @@ def _keys_that_failed(
     module, program = graph.module, program_for(graph, node, stream)
     find = module.of_task("find", f"task.tables[{failed.number}].find")
     file, offset = (module.of_envelope(at, f"envelope.location.{at}", Type.INT) for at in ("file_number", "offset"))
-    text = f"{find.text}(({file.text}, {offset.text}, {stream.position.text}))"
+    text = f"any({find.text}(({file.text}, {offset.text}, {stream.position.text})) or ())"
     program.keep_if(expression(text, find, file, offset, stream.position))
     steps = loop_for(graph, node, stream, program)
     steps.tables, steps.passed = [failed], graph.count(f"spoiling:{node.name}")

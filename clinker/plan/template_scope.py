@@ -11,7 +11,8 @@ from clinker.cxl.statements import Statement
 from clinker.cxl.syntax import CxlError
 from clinker.formats.templates.model import Expression
 from clinker.plan.logical import LogicalPlan, Stream
-from clinker.plan.nodes.aggregate import Folds, outer_envelopes
+from clinker.plan.nodes.aggregate import outer_envelopes
+from clinker.plan.nodes.folds import Folds
 from clinker.plan.physical import ROW_POSITION
 from clinker.plan.scopes import RowScope, program_for
 from clinker.values import Type

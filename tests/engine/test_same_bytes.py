@@ -127,6 +127,67 @@ def make_variables(rng, name, streams):
     return [writer, {"transform": name, "input": rng.choice(streams) if is_init else f"{name}_writer", "cxl": cxl}]
 
 
+WINDOWED = [
+    "emit d = $window.cumulative_sum(d)\nemit n = $window.rank()",
+    "filter $window.row_number() == 1",
+    "emit n = $window.lag(1).n\nemit d = $window.lead(2).d ?? $window.avg(d)",
+    "emit n = $window.sum(12 // n)\nemit k = $window.last().k",
+    "emit d = $window.median(d)\nemit n = $window.count_distinct(k)",
+]
+STATISTICS = [
+    "emit n = count_distinct(n)\nemit d = median(d)",
+    "emit n = max_by(n, d)\nemit d = percentile(d, 0.9)",
+    "emit n = first(n)\nemit d = last(d)",
+    "emit n = stddev(n).round().to_int()\nemit d = min_by(d, n)",
+]
+TIME_WINDOWS = [{"tumbling": {"size": "2d"}}, {"hopping": {"size": "3d", "slide": "1d"}}, {"session": {"gap": "1d"}}]
+
+
+def make_grouping_node(rng, streams):
+    one, keys = rng.choice(streams[-3:]), rng.choice([["k"], ["k"], []])
+    order = rng.choice([[], ["d"], [{"field": "n", "order": "desc", "null_order": "first"}]])
+    match rng.choice(["window", "window", "cull", "reshape", "statistics", "other", "other"]):
+        case "window":
+            config = {"analytic_window": {"group_by": keys, "sort_by": order}, "cxl": rng.choice(WINDOWED)}
+            return {"type": "transform", "input": one, "config": config}
+        case "cull":
+            rule = {"name": "large", "drop_group_when": rng.choice(["count(*) > 4", "sum(6 // n) > 9"])}
+            config = {"partition_by": keys, "order_by": order, "rules": [rule], "removed_to": "removed"}
+            return {"type": "cull", "input": one, "config": config}
+        case "reshape":
+            rules = [
+                {
+                    "name": "a",
+                    "when": "n > 4",
+                    "mutate": {"set": {"n": "1"}},
+                    "synthesize": {"overrides": {"n": "n - 1"}},
+                },
+                {"name": "b", "when": "d < 0.5", "mutate": {"set": {rng.choice("nd"): "6 // n"}}},
+            ]
+            return {
+                "type": "reshape",
+                "input": one,
+                "config": {"partition_by": keys, "order_by": order, "rules": rules},
+            }
+        case "statistics":
+            config = {"group_by": keys, "cxl": f"emit k = {'k' if keys else 'any(k)'}\n{rng.choice(STATISTICS)}"}
+            if rng.random() < 0.4:
+                config |= {"time_window": rng.choice(TIME_WINDOWS)} | rng.choice([{}, {"allowed_lateness": "1d"}])
+                return {"type": "aggregate", "input": "timed", "config": config}
+            return {"type": "aggregate", "input": one, "config": config | {"scope": rng.choice(["document", "run"])}}
+    return make_node(rng, streams)
+
+
+def add_timed_source(rng, files, pipeline):
+    rows = [f"{rng.choice('abc')},{rng.randrange(7)},1.{row}0,2031-01-{rng.randint(1, 9):02}\n" for row in range(20)]
+    files |= {"timed/0.csv": "".join(["k,n,d,t\n", *rows[:12]]), "timed/1.csv": "".join(["k,n,d,t\n", *rows[12:]])}
+    schema = [*pipeline["sources"][1]["schema"], {"name": "t", "type": "date"}]
+    pipeline["sources"].append({"name": "timed", "type": "csv", "glob": "timed/*", "schema": schema, "watermark": "t"})
+    if rng.random() < 0.5:
+        for source, key in zip(pipeline["sources"], ["e01", rng.choice(["k", ["k", "n"]]), "k"], strict=True):
+            source |= {"dlq_granularity": "record"} | ({"correlation_key": key} if rng.random() < 0.8 else {})
+
+
 def make_output(rng, name):
     kind = rng.choice(["csv", "csv", "json"])
     config = {"type": kind, "path": f"out/{name}.{kind}{rng.choice(['', '', '.gz'])}"}
@@ -144,7 +205,7 @@ def make_output(rng, name):
     return config
 
 
-def make_pipeline(rng, is_dirty):
+def make_pipeline(rng, is_dirty, make_node=make_node):
     def granularity():
         return rng.choice(["record", "grain", "grain", "document"]) if is_dirty and keeps_going else "record"
 
@@ -167,7 +228,7 @@ def make_pipeline(rng, is_dirty):
     streams = rng.sample(["flat", "claims"], 2)
     for number in range(rng.randint(1, 6)):
         nodes.append(make_node(rng, streams) | {"name": f"n{number}"})
-        ports = [".low", ".even", ".rest"] if nodes[-1]["type"] == "route" else [""]
+        ports = {"route": [".low", ".even", ".rest"], "cull": [".removed", ""]}.get(nodes[-1]["type"], [""])
         streams += [f"n{number}{port}" for port in ports]
         if not ports[0] and rng.random() < 0.15:
             nodes += make_variables(rng, f"v{number}", streams)
@@ -190,8 +251,19 @@ def check_counts_add_up(result):
 def test_every_way_of_running_agrees(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)
     is_dirty = rng.random() < 0.6
-    files, pipeline = make_inputs(rng, is_dirty), make_pipeline(rng, is_dirty)
+    check_agreement(seed, make_inputs(rng, is_dirty), make_pipeline(rng, is_dirty), tmp_path, monkeypatch)
 
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_windows_and_groups_agree(seed, tmp_path, monkeypatch):
+    rng = random.Random(seed)
+    is_dirty = rng.random() < 0.6
+    files, pipeline = make_inputs(rng, is_dirty), make_pipeline(rng, is_dirty, make_grouping_node)
+    add_timed_source(rng, files, pipeline)
+    check_agreement(seed, files, pipeline, tmp_path, monkeypatch)
+
+
+def check_agreement(seed, files, pipeline, tmp_path, monkeypatch):
     def here(name, **settings):
         return observed(tmp_path / name, lambda: run_here(tmp_path / name, pipeline, files, **settings))
 
@@ -212,13 +284,15 @@ def test_every_way_of_running_agrees(seed, tmp_path, monkeypatch):
         )
 
 
-def test_the_random_pipelines_mostly_run(tmp_path):
+@pytest.mark.parametrize("maker", [make_node, make_grouping_node])
+def test_the_random_pipelines_mostly_run(maker, tmp_path):
     """Or the property above would hold for nothing."""
     outcomes = []
     for seed in range(40):
         rng = random.Random(seed)
         is_dirty = rng.random() < 0.6
-        files, pipeline = make_inputs(rng, is_dirty), make_pipeline(rng, is_dirty)
+        files, pipeline = make_inputs(rng, is_dirty), make_pipeline(rng, is_dirty, maker)
+        add_timed_source(rng, files, pipeline)
         folder = tmp_path / str(seed)
         outcomes.append(observed(folder, lambda: run_here(folder, pipeline, files)))  # noqa: B023
     assert sum(outcome.get("records_written", 0) > 0 for outcome in outcomes) >= 20

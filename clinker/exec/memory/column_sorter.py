@@ -57,7 +57,7 @@ def _comparable(order: Order) -> Callable[[Any], Any] | None:
 
 def sort_key(orders: list[Order]) -> Callable[[Row], Any]:
     converters = [_comparable(order) for order in orders]
-    if not any(converters):
+    if converters and not any(converters):
         return itemgetter(*range(len(orders)))
     return lambda row: tuple(
         [convert(value) if convert else value for convert, value in zip(converters, row, strict=False)]

@@ -10,6 +10,7 @@ from clinker.batch import BatchOperator
 from clinker.documents import Location, Row
 from clinker.exec.context import TaskContext
 from clinker.exec.exchange import codec
+from clinker.exec.failures import CORRELATED
 from clinker.exec.memory.sorter import Sorter, batched
 from clinker.exec.operators.base import Root
 from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, WriteDeadLetters
@@ -77,7 +78,7 @@ class DeadLetterWriter(Root):
         """
         for letter in letters:
             order, cause, (copy, record, joined_rows) = letter[:_ORDER], letter[_CAUSE], letter[_CAUSE.stop :]
-            yield *letter[: _CAUSE.stop], copy, True, record
+            yield *letter[: _CAUSE.stop], copy, letter[_CATEGORY] != CORRELATED, record
             for location, position, other in joined_rows:
                 self.task.counts[f"cause:{letter[_CATEGORY]}"] += 1
                 yield *order, Location(*location), position, *cause, "", False, other

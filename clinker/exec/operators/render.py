@@ -17,7 +17,7 @@ from clinker.cxl.runtime import as_record_error
 from clinker.diagnostics import RecordError, shown
 from clinker.documents import DOCUMENT, Envelope, Row
 from clinker.exec.context import TaskContext
-from clinker.exec.failures import Failure
+from clinker.exec.failures import CORRELATED, Failure
 from clinker.exec.memory.buffers import Buffer
 from clinker.exec.memory.column_sorter import sort_key
 from clinker.exec.memory.row_store import RowStore
@@ -112,9 +112,7 @@ class Renderer:
                 self.task.fail(found[0])
             else:
                 cause = f"record {found[0].position} of {found[0].location.file}"
-                error = RecordError(
-                    f"its message was set aside, because of {cause}", code="E420", category="correlated"
-                )
+                error = RecordError(f"its message was set aside, because of {cause}", code="E420", category=CORRELATED)
                 self.task.fail(self._failure(row, structs.replace(found[0].site, field="", span=None), error))
         self._discard()
 

@@ -49,11 +49,11 @@ def lower_aggregate(graph: LogicalPlan, node: AggregateNode, inputs: list[Stream
                 "E005", f"{node.label}: `allowed_lateness` needs `time_window`", config.at("allowed_lateness")
             )
         return _lower_groups(graph, node, stream, [])
-    from clinker.plan.nodes.time_windows import in_time_windows
+    from clinker.plan.nodes.time_windows import is_sound
 
-    if not (windowed := in_time_windows(graph, node, config.time_window, stream)):
+    if not is_sound(graph, node, config.time_window, stream):
         return {}
-    config.scope, (stream, bounds) = "run", windowed
+    config.scope, bounds = "run", [variable(graph.module.fresh(name), Type.DATE_TIME) for name in ("start", "end")]
     return {
         port: in_groups(graph, node, groups, [], bounds[:1], [Order(Type.DATE_TIME, False, False)])
         for port, groups in _lower_groups(graph, node, stream, bounds).items()
@@ -85,7 +85,7 @@ def _lower_groups(graph: LogicalPlan, node: AggregateNode, stream: Stream, bound
                 )
     locals_at = _run_row_statements(row_program, config.cxl, statements)
     row_program.expressions.locals = {}
-    given_keys = _bind_keys(graph, node, row_program, group_program, keys) + bounds
+    given_keys = _bind_keys(graph, node, row_program, group_program, keys)
     for statement, names in zip(statements, locals_at, strict=True):
         if isinstance(statement, syntax.Let):
             _let_for_groups(group_program, statement)
@@ -95,11 +95,14 @@ def _lower_groups(graph: LogicalPlan, node: AggregateNode, stream: Stream, bound
                 group_program.run(config.cxl, [statement])
 
     loop = loop_for(graph, node, stream, row_program)
-    if bounds:  # A record may be in several windows, and was counted before.
-        loop.site = structs.replace(loop.site, takes_input=False)
-    elif any(isinstance(statement, syntax.FilterStatement) for statement in statements):
+    if any(isinstance(statement, syntax.FilterStatement) for statement in statements) and not bounds:
         loop.passed = graph.count(f"passed:{name}")
     op = graph.add(name, loop, [stream.op])
+    if config.time_window:
+        from clinker.plan.nodes.time_windows import in_time_windows
+
+        op = in_time_windows(graph, node, config.time_window, stream.but(op=op), given_keys, bounds)
+        given_keys = given_keys + bounds
     if config.scope == "run" and graph.optimise:
         op = _sort_for(graph, node, stream.but(op=op), given_keys, folds)
     takes = [key.text for key in given_keys] + folds.arguments

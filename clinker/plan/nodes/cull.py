@@ -7,7 +7,7 @@ from clinker.cxl import operators, syntax
 from clinker.cxl.emitter import Code
 from clinker.cxl.syntax import CxlError
 from clinker.plan.logical import LogicalPlan, Stream
-from clinker.plan.nodes.regrouping import in_groups, sort_values
+from clinker.plan.nodes.regrouping import in_groups
 from clinker.plan.nodes.windows import Window
 from clinker.plan.scopes import RowScope, loop_for, program_for
 from clinker.values import Type
@@ -45,7 +45,6 @@ def lower_cull(graph: LogicalPlan, node: CullNode, inputs: list[Stream]) -> dict
         verdicts.append(program.evaluate(rule.drop_group_when, "", condition))
     is_removed = program.assign("is_removed", operators.logical(module, "or", [*verdicts, module.literal(False)]))
     is_kept = module.derive(f"(not {is_removed.text})", Type.BOOL, [is_removed])
-    values, orders = sort_values(program, config.order_by)
 
     ports = {"": is_kept, str(config.removed_to): is_removed}
     references = (text.partition(".") for other in graph.config.nodes for text in other.references)
@@ -55,7 +54,7 @@ def lower_cull(graph: LogicalPlan, node: CullNode, inputs: list[Stream]) -> dict
         program.keep_if(ports[read.pop()])
         loop.passed = graph.count(f"passed:{node.name}")
     judged = stream.but(op=graph.add(node.name, loop, [window.computed().op]))
-    grouped, streams = in_groups(graph, node, judged, window.keys, values, orders), {}
+    grouped, streams = in_groups(graph, node, judged, window.keys, window.values, window.orders), {}
     for port, condition_met in ports.items():
         choosing = program_for(graph, node, grouped)
         choosing.keep_if(condition_met)

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 from clinker.config.model import AggregateNode, SourceNode, TimeWindow
 from clinker.cxl import syntax, time_windows
-from clinker.cxl.emitter import Code, expression, variable
-from clinker.cxl.program import Fanout, Program
+from clinker.cxl.emitter import Code, expression
+from clinker.cxl.program import Fanout
 from clinker.diagnostics import did_you_mean
-from clinker.plan.logical import LogicalPlan, Stream
+from clinker.plan.logical import LogicalPlan, Op, Stream
 from clinker.plan.nodes.windows import Window
 from clinker.plan.scopes import EVENT_TIME, add_loop, loop_for, program_for
 from clinker.values import Type
@@ -47,36 +47,29 @@ def with_event_times(graph: LogicalPlan, node: SourceNode, tables: dict[str, Str
 
 
 def in_time_windows(
-    graph: LogicalPlan, node: AggregateNode, config: TimeWindow, stream: Stream
-) -> tuple[Stream, list[Code]] | None:
-    """A row for each window of each row, and the variables with that window's start and end. None after a fault."""
-    if not _is_sound(graph, node, config, stream):
-        return None
+    graph: LogicalPlan, node: AggregateNode, config: TimeWindow, stream: Stream, keys: list[Code], bounds: list[Code]
+) -> Op:
+    """A row for each window of each row, in which `bounds` are that window's start and end."""
     module, checking = graph.module, program_for(graph, node, stream)
     time = stream.variables[EVENT_TIME].assumed(Type.DATE_TIME)
     checking.when(expression(f"({time.text} is None)", time), checking.call(time_windows.no_event_time))
-    stream = stream.but(op=add_loop(graph, node, stream, checking))
-    stream, watermarks = _watermarks(graph, node, stream, time)
-    program = program_for(graph, node, stream)
+    stream, watermarks = _watermarks(graph, node, stream.but(op=add_loop(graph, node, stream, checking)), time)
     if config.session:
-        stream, windows = _session(graph, node, stream, time, _duration(config.session.gap))
+        stream, windows = _session(Window(graph, node, stream).over(keys, time), time, _duration(config.session.gap))
     else:
         size, slide = (_constant(graph, length) for length in _size_and_slide(config))
         windows = module.call(time_windows.windows_at, Type.ARRAY, time, size, slide)
     if watermarks:
         lateness = _constant(graph, _duration(node.config.allowed_lateness))
         windows = module.call(time_windows.still_open, Type.ARRAY, windows, lateness, *watermarks)
-    bounds = [variable(module.fresh(name), Type.DATE_TIME) for name in ("window_start", "window_end")]
+    program = program_for(graph, node, stream)
+    program.keep_if(windows := program.assign("windows", windows))  # Hopping windows may have gaps between them.
     loop = loop_for(graph, node, stream, program, f"time_window:{node.name}")
-    loop.fanout = Fanout(_counted(graph, node, program, windows).text, [bound.text for bound in bounds])
-    return stream.but(op=graph.add(node.name, loop, [stream.op])), bounds
-
-
-def _counted(graph: LogicalPlan, node: AggregateNode, program: Program, windows: Code) -> Code:
-    """A record between two hopping windows is in none, and is counted as filtered."""
-    windows = program.assign("windows", windows)
-    program.when(windows, program.counting(graph.count(f"passed:{node.name}")))
-    return windows
+    loop.fanout, loop.passed = (
+        Fanout(windows.text, [bound.text for bound in bounds]),
+        graph.count(f"passed:{node.name}"),
+    )
+    return graph.add(node.name, loop, [stream.op])
 
 
 def _size_and_slide(config: TimeWindow) -> tuple[timedelta, timedelta]:
@@ -86,7 +79,7 @@ def _size_and_slide(config: TimeWindow) -> tuple[timedelta, timedelta]:
     return size, size
 
 
-def _is_sound(graph: LogicalPlan, node: AggregateNode, config: TimeWindow, stream: Stream) -> bool:
+def is_sound(graph: LogicalPlan, node: AggregateNode, config: TimeWindow, stream: Stream) -> bool:
     report, errors, (size, slide) = graph.report, len(graph.report.errors), _size_and_slide(config)
     if sum(kind is not None for kind in (config.tumbling, config.hopping, config.session)) != 1:
         report.add("E005", f"{node.label}: `time_window` takes one of `tumbling`, `hopping` and `session`", config.at())
@@ -118,11 +111,8 @@ def _watermarks(graph: LogicalPlan, node: AggregateNode, stream: Stream, time: C
     return window.computed(), watermarks
 
 
-def _session(
-    graph: LogicalPlan, node: AggregateNode, stream: Stream, time: Code, gap: timedelta
-) -> tuple[Stream, Code]:
-    window, microseconds = Window(graph, node, stream).by(node.config.group_by), str(gap // timedelta.resolution)
-    window.over(window.keys, time)
+def _session(window: Window, time: Code, gap: timedelta) -> tuple[Stream, Code]:
+    microseconds = str(gap // timedelta.resolution)
     start, last = (window.folds.add(name, time, parameter=microseconds) for name in ("session_start", "session_last"))
-    text = f"[({start.text}, {last.text} + {_constant(graph, gap).text})]"
+    text = f"[({start.text}, {last.text} + {_constant(window.graph, gap).text})]"
     return window.computed(), expression(text, start, last, kinds=Type.ARRAY, fallible=True)
