@@ -4,6 +4,9 @@ import json
 import random
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -13,6 +16,11 @@ from support import csv_rows, run_command, run_here, write_files, x12
 from warehouses import LOOPS, interchange
 
 import clinker
+from clinker.storage.databases import database_at
+from clinker.storage.databases.base import Address, TableName
+from clinker.storage.locks import Patience
+from clinker.storage.state.counters import Counters, Draw
+from clinker.storage.state.ledger import Ledger
 
 HOSTILE = ["'); DROP TABLE t; --", '"', "\\.", "\\N", "a,b\r\nc\t", "{x}", "NULL", " ", "", "%s $1", "é😀", None]
 
@@ -264,3 +272,38 @@ def test_a_tables_types_survive_a_projection(database):
     ]
     run_here(database.folder, {"sources": [{"name": "paid", "table": "paid", **database.output}], "nodes": nodes})
     assert database.rows("t") == [{"twice": Decimal(3), "day": date(2031, 3, 4)}]
+
+
+@pytest.mark.parametrize("first", ["table", "counters", "ledger"])
+@pytest.mark.parametrize("schema", ["public", "fresh"])
+def test_pipelines_can_make_their_first_runs_at_once(first, schema, new_warehouse):
+    """One holds what it has created uncommitted, until the other waits for it."""
+    served = new_warehouse("postgres")
+
+    def create(database):
+        if first == "counters":
+            Counters(database, schema).draw([Draw("n", "")])
+        elif first == "ledger":
+            with Ledger(database, schema, "other").changing():
+                pass
+        elif database.may_create(TableName(schema, "t")):
+            database.query(f"CREATE TABLE {schema}.t (n text)")
+
+    source = {"name": "rows", "type": "csv", "glob": "in/*", "schema": [{"name": "n", "type": "string"}]}
+    source["incremental"] = first == "ledger"
+    header = {"head": {"n": 'next("n")'}} if first == "counters" else {}
+    nodes = [
+        {"type": "envelope", "name": "framed", "body": "rows", "config": {"header": header}},
+        {"type": "output", "name": "t", "input": "framed", "config": served.output | {"schema_name": schema}},
+    ]
+    served.arrive(a="n\n1\n")
+    served.save({"sources": [source], "nodes": nodes})
+    other = database_at(Address("postgres", served.url), served.folder, Patience(lambda: None, True))
+    with ThreadPoolExecutor() as pool, closing(other), served.connect() as watcher:
+        with other.transaction():
+            create(other)
+            run = pool.submit(run_command, served.folder, "run", "pipeline.yaml")
+            while not (run.done() or watcher.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchall()):
+                time.sleep(0.02)
+        assert run.result().returncode == 0, run.result().stderr
+        assert watcher.execute(f"SELECT n FROM {schema}.t").fetchall() == [("1",)]

@@ -101,6 +101,17 @@ class SqlConnection(ABC):
     def create_schema(self, schema: str) -> None:  # noqa: B027
         """Unless it is there, or is the default."""
 
+    def may_create(self, table: TableName) -> bool:
+        """Whether a table is missing. If so, it has a schema, and no other run creates it during this transaction."""
+        if self.has(table):
+            return False
+        self.create_schema(table.schema)
+        self.lock_name(self.sql_name(table))
+        return not self.has(table)
+
+    def lock_name(self, name: str) -> None:  # noqa: B027
+        """Wait for any other transaction that has locked this name, and keep it until ours ends."""
+
     def lock_table(self, table: str) -> None:  # noqa: B027
         """Keep other writers out of a table until the transaction ends."""
 

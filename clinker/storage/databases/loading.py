@@ -110,10 +110,9 @@ class TableLoad(Struct):
     def _prepare_table(self) -> dict[str, str]:
         """Returns the type that each of our columns has in it."""
         database, table = self.database, self.database.sql_name(self.target.name)
-        existing = database.describe(self.target.name)
+        existing = None if database.may_create(self.target.name) else database.describe(self.target.name)
         columns, changes = self._kept(existing), list[str]()
         if columns is None:
-            database.create_schema(self.target.name.schema)
             changes += [f"DROP TABLE {table}"] * bool(existing)
             changes += f"CREATE TABLE {table} ({self._definitions()})", f"COMMENT ON TABLE {table} IS '{OWN_TABLE}'"
         types = {}

@@ -29,9 +29,12 @@ _SERVER_SETTINGS = {
     "tcp_keepalives_count": "6",
     "standard_conforming_strings": "on",
 }
+# Not `to_regclass`: inside a transaction, its cache can miss a table that another run has just committed.
 _COLUMNS = """SELECT obj_description(attrelid, 'pg_class'), attname, format_type(atttypid, atttypmod),
 col_description(attrelid, attnum) FROM pg_attribute
-WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
+JOIN pg_class ON pg_class.oid = attrelid JOIN pg_namespace ON pg_namespace.oid = relnamespace
+WHERE nspname = $1::name AND relname = $2::name AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
+_SCHEMA = "SELECT 1 FROM pg_namespace WHERE nspname = $1"
 _HOLDER = """SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32 | objid::bigint) = $1"""
 
@@ -75,19 +78,24 @@ class PostgresDatabase(Database):
             rows: list[Row] = cursor.fetchall() if cursor.description else []
         return rows
 
-    def sql_name(self, table: TableName) -> str:
-        """With its schema, since a bare name might find a table further along the search path."""
+    def _schema_of(self, table: TableName) -> str:
         if self._connection is None:
             self.query("SELECT")
-        return super().sql_name(TableName(table.schema or self._default_schema, table.name))
+        return table.schema or self._default_schema
+
+    def sql_name(self, table: TableName) -> str:
+        """With its schema, since a bare name might find a table further along the search path."""
+        return super().sql_name(TableName(self._schema_of(table), table.name))
 
     def create_schema(self, schema: str) -> None:
         # `IF NOT EXISTS` needs the right to create a schema, even if it is there.
-        if schema and not self.query("SELECT FROM pg_namespace WHERE nspname = $1", schema):
-            self.query(f"CREATE SCHEMA {quoted(schema)}")
+        if schema and not self.query(_SCHEMA, schema):
+            self.lock_name(quoted(schema))
+            if not self.query(_SCHEMA, schema):
+                self.query(f"CREATE SCHEMA {quoted(schema)}")
 
     def describe(self, table: TableName) -> Existing | None:
-        found = self.query(_COLUMNS, self.sql_name(table))
+        found = self.query(_COLUMNS, self._schema_of(table), table.name)
         columns = {name: (kind, note or "") for _, name, kind, note in found}
         return Existing(found[0][0] or "", columns) if found else None
 
@@ -123,12 +131,15 @@ class PostgresDatabase(Database):
         sql = f"{select} AND {key} = ANY (string_to_array(${len(parameters) + 1}, ','))"
         return lambda keys: self.query(sql, *parameters, ",".join(keys))
 
+    def lock_name(self, name: str) -> None:
+        self.query("SELECT pg_advisory_xact_lock($1)", _lock_number(f"CREATE {name}"))
+
     def lock_table(self, table: str) -> None:
         self.query(f"LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE")
 
     @contextmanager
     def locked(self, name: str) -> Iterator[None]:
-        number = int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=8).digest()) >> 1
+        number = _lock_number(name)
 
         def take() -> None:
             if not self.query("SELECT pg_try_advisory_lock($1)", number)[0][0]:
@@ -157,6 +168,10 @@ class PostgresDatabase(Database):
                 raise ConfigError("E450", f"{self.label}: {shown(reason, whole=True)}") from None
             hint = "check the server, the URL and the password; it is safe to run again"
             raise ResourceError("E454", f"{self.label}: {reason}", hint) from None
+
+
+def _lock_number(name: str) -> int:
+    return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=8).digest()) >> 1
 
 
 def _connection_keys(address: Address) -> dict[str, Any]:

@@ -78,8 +78,7 @@ class Counters:
 
     def _create(self) -> None:
         connection = self.connection
-        if not connection.has(self._name("draws")):
-            connection.create_schema(self.schema)
+        if connection.may_create(self._name("draws")):
             for table, columns in _TABLES.items():
                 connection.query(f"CREATE TABLE IF NOT EXISTS {self._table(table)} ({columns})")
             if connection.uses_indexes:

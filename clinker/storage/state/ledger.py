@@ -87,6 +87,8 @@ class Ledger:
     def look(self) -> None:
         """Find out whether it exists. Raises `ConfigError` if it does, but cannot be used."""
         missing = [table for table in ("state", *_TABLES.values()) if not self.connection.has(self._name(table))]
+        if len(missing) <= len(_TABLES):  # Another pipeline may have committed them all while we looked.
+            missing = [table for table in missing if not self.connection.has(self._name(table))]
         if "state" not in missing:
             found = self.connection.query(f"SELECT version FROM {self.connection.sql_name(self._name('state'))}")
             if found != [(VERSION,)]:
@@ -104,6 +106,7 @@ class Ledger:
         """A transaction."""
         with self.connection.transaction():
             if not self.exists:
+                self.connection.may_create(self._name("state"))
                 self.look()  # Another pipeline may have made it since.
             if not self.exists:
                 self._create()
@@ -112,7 +115,6 @@ class Ledger:
 
     def _create(self) -> None:
         connection, state = self.connection, self.connection.sql_name(self._name("state"))
-        connection.create_schema(self.schema)
         connection.query(f"CREATE TABLE {state} (version bigint)")
         connection.query(f"INSERT INTO {state} VALUES ({VERSION})")
         for kind in _TABLES:
