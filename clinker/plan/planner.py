@@ -17,6 +17,7 @@ from clinker.plan.found_columns import Survey, await_own_types, declare, find_co
 from clinker.plan.fusion import fuse_stages
 from clinker.plan.incremental import check_state, state_home, warn_of_idle_state, why_no_checkpoints
 from clinker.plan.logical import FoundColumns, LogicalPlan
+from clinker.plan.nodes.headers import draw_in_turn
 from clinker.plan.overrides import Overrides
 from clinker.plan.passes import checked_text, dividing, pruning, pushdown, spreading, validating
 from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, Stage, StateHome, Vertex, WriteDeadLetters
@@ -92,6 +93,7 @@ def make_plan(
     for name, (loop, result) in graph.formulas.items():
         writer.formula(name, loop, result, graph.parameters.get(name, ()))
     stages = add_prefetching(graph, fuse_stages(graph, cut_stages(graph), writer))
+    draw_in_turn(stages)
     if graph.keeps_going:
         _add_dead_letter_stage(graph, stages)
     code, sites = writer.source()

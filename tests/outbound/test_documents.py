@@ -133,6 +133,25 @@ def test_named_options_frame_plain_segments_with_numbers_that_go_on(tmp_path):
         assert found == [(partner, str(night), str(night)) for partner in ("TO7", "TO8")]
 
 
+@pytest.mark.parametrize("strategy", ["preserve", "concat"])
+def test_nodes_that_share_a_counter_draw_in_turn(strategy, tmp_path):
+    names, config = "abcd", {"strategy": strategy, "header": {"head": {"n": 'next("n")'}}}
+    nodes = [
+        node
+        for name in names
+        for node in (
+            {"type": "envelope", "name": f"{name}1", "body": "rows", "config": config},
+            {"transform": f"{name}2", "input": f"{name}1", "cxl": "emit n = $doc.head.n"},
+            {"type": "output", "name": name, "input": f"{name}2", "config": {"type": "csv", "path": name}},
+        )
+    ]
+    pipeline = {"sources": [{"name": "rows", "type": "csv", "path": "in.csv"}], "nodes": nodes}
+    write_files(tmp_path, {"in.csv": "key\na\n"})
+    for first in range(1, 13, 4):
+        clinker.run(pipeline, base_dir=tmp_path, workers=4)
+        assert [int(csv_rows(tmp_path / name)[0]["n"]) for name in names] == list(range(first, first + 4))
+
+
 def shuffled_copies(folder, times):
     """The example's rows many times over, each time with other invoices, claims or payments."""
     rows = csv_rows(folder / "rows.csv")

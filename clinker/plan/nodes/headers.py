@@ -1,5 +1,7 @@
 """The expressions that are worked out once for each document: an Envelope's header, and an output's address."""
 
+from itertools import pairwise
+
 from clinker.config.model import NodeConfig
 from clinker.cxl import operators, syntax
 from clinker.cxl.emitter import Code, tuple_of
@@ -7,7 +9,7 @@ from clinker.cxl.syntax import CxlError
 from clinker.documents import NUMBERS
 from clinker.plan.logical import LogicalPlan, Op, Stream
 from clinker.plan.nodes.aggregate import outer_envelopes
-from clinker.plan.physical import AskNumbers, GiveNumbers, Numbering, Synthesis, Synthesize
+from clinker.plan.physical import AskNumbers, GiveNumbers, MergeHeaders, Numbering, Spec, Stage, Synthesis, Synthesize
 from clinker.plan.scopes import RowScope, fields_of, loop_for, program_for
 from clinker.storage.state.counters import LARGEST
 from clinker.values import Type
@@ -114,3 +116,13 @@ def synthesize(graph: LogicalPlan, synthesis: Synthesis, op: Op, takes: list[str
         waits_for.append(graph.after_exchange(name, given, asker, reason, is_spread=False, channel=given.channel))
         graph.channels[given.channel] = waits_for[0].origins
     return graph.passing(name, Synthesize(synthesis), op, takes, waits_for=waits_for, reason=reason * bool(waits_for))
+
+
+def draw_in_turn(stages: list[Stage]) -> None:
+    """Two nodes may share a counter. If their stages ran at once, the workers would decide which got which numbers."""
+    for earlier, later in pairwise(stage for stage in stages if any(map(_draws, stage.specs))):
+        later.after = later.after | {earlier.number}
+
+
+def _draws(spec: Spec) -> bool:
+    return isinstance(spec, GiveNumbers) or (isinstance(spec, MergeHeaders) and bool(spec.notes.synthesis.numbering))
