@@ -176,7 +176,8 @@ def _as_written(tree: Tree) -> Any:
         return list(map(_as_written, tree.items))
     if isinstance(tree, Entries):
         return {key: _as_written(value) for key, value in tree.entries.items()}
-    return None if tree.plain and not tree.text else tree.located()
+    is_none = tree.is_null and (not tree.text or tree.span is None)  # Without a span, it is Python's `None`.
+    return None if is_none else tree.located()
 
 
 def _bind_guides(config: Entries, binder: Binder, base: Path, files: list[Path]) -> list[GuideTree]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from clinker.cxl.emitter import Code, Module, expression
 from clinker.cxl.program import Program
-from clinker.cxl.statements import Assign, Evaluate, Statement, When
+from clinker.cxl.statements import Assign, Attempt, Evaluate, Statement, When
 from clinker.cxl.syntax import CxlError, Node
 from clinker.formats.templates.model import Branch, Expression, Hole, Line, Omissible, Part, Repeat, Tally, holes_in
 from clinker.formats.templates.spelling import HoleForm, speller
@@ -69,7 +69,12 @@ class LineCompiler:
         scope.line, scope.field = each.line, each.text
         with program.reporting(each.line):
             tree = parsed(each)
-            return program.assign("text", compile_tree(tree), each.text, tree)
+            text = program.assign("text", compile_tree(tree), each.text, tree)
+            if not (scope.level.is_in_message or scope.level.is_row) and program.block[-1].can_fail:
+                # Go on to the messages: a total may fail only because of one that is to be set aside.
+                handler = [Evaluate(code("run.stop(error, row)")), setting(text.text, "''")]
+                program.block[-1] = Attempt([program.block[-1]], handler)
+            return text
         return program.assign("text", self.module.literal(None).assumed(Type.ANY))
 
     def _text(self, program: Program, scope: LevelScope, hole: Hole) -> tuple[str, bool]:
@@ -131,6 +136,9 @@ class LineCompiler:
     def _tally(self, program: Program, scope: LevelScope, tally: Tally) -> str:
         if tally == Tally.LEVEL:
             program.add(setting("levels", "levels + 1"))
+        if tally == Tally.SEGMENTS:
+            refuse = Evaluate(code("run.refuse_empty()"), span=self.writer.settings.at("template"))
+            program.add(When(code(f"{self.count.text} == 2"), [refuse]))
         if tally == Tally.PARENT_LEVEL:
             return f"{{{scope.counter('parent').text}}}"
         width = self.writer.reference_width

@@ -3,13 +3,16 @@
 from dataclasses import dataclass, field
 
 from clinker.config.model import OutputNode
-from clinker.cxl import accumulators, syntax
+from clinker.cxl import accumulators, operators, syntax
 from clinker.cxl.emitter import RUN, Code, variable
+from clinker.cxl.expressions import Expressions
 from clinker.cxl.parser import parse_expression
 from clinker.cxl.program import Program
+from clinker.cxl.scope import Scope
 from clinker.cxl.statements import Statement
 from clinker.cxl.syntax import CxlError
 from clinker.formats.templates.model import Expression
+from clinker.formats.templates.spelling import refuse_lost_terms
 from clinker.plan.logical import LogicalPlan, Stream
 from clinker.plan.nodes.aggregate import Folds, outer_envelopes, quotient_type
 from clinker.plan.physical import ROW_POSITION
@@ -20,6 +23,36 @@ from clinker.values import Type
 def parsed(expression: Expression) -> syntax.Node:
     """Its positions are those in its whole line."""
     return parse_expression(" " * expression.start + expression.line[expression.start : expression.end])
+
+
+class _TemplateExpressions(Expressions):
+    """A null term makes a sum null. Here that would drop a total's segment, or a row from a total, so it is refused."""
+
+    _has_fallback = False
+
+    def _operation(self, node: syntax.Operation) -> Code:
+        if node.operators[0] == "??":
+            outer, self._has_fallback = self._has_fallback, True
+            try:
+                tried = list(map(self.compile, node.operands[:-1]))
+            finally:
+                self._has_fallback = outer
+            return operators.coalesce(self.module, [*tried, self.compile(node.operands[-1])])
+        if node.operators[0] not in ("+", "-") or self._has_fallback:
+            return super()._operation(node)
+        total, *others = terms = list(map(self.compile, node.operands))
+        for sign, other in zip(node.operators, others, strict=True):
+            total = operators.binary(self.module, sign, total, other, node)
+        varying = [term for term in terms if term.varies != RUN]
+        if len(varying) < 2 or not total.type.nullable:
+            return total
+        return operators.coalesce(self.module, [total, self.module.call(refuse_lost_terms, Type.NULL, *varying)])
+
+
+def template_program(graph: LogicalPlan, node: OutputNode, scope: Scope) -> Program:
+    program = Program(graph.module, scope, graph.report, node.label)
+    program.expressions = _TemplateExpressions(graph.module, scope)
+    return program
 
 
 class RowSlots:
@@ -106,12 +139,12 @@ class Level:
 
 class LevelScope(SlotScope):
     def __init__(
-        self, graph: LogicalPlan, node: OutputNode, stream: Stream, slots: RowSlots, level: Level, lines: Code
+        self, graph: LogicalPlan, node: OutputNode, stream: Stream, slots: RowSlots, level: Level, lines: Code | None
     ) -> None:
         super().__init__(graph, stream, slots)
         self.level, self.lines = level, lines
         self.arguments = SlotScope(graph, stream, slots)
-        self.folds = Folds(Program(graph.module, self.arguments, graph.report, node.label), 0)
+        self.folds = Folds(template_program(graph, node, self.arguments), 0)
         # The line and the hole in hand.
         self.line = self.field = ""
 
@@ -136,4 +169,10 @@ class LevelScope(SlotScope):
             return super().function(call)
         if call.arguments or (call.name != "lines" and self.level.outer is None):
             raise CxlError("E200", f"`{call.name}()` takes no arguments, and counts within a `for each`", call)
-        return self.lines if call.name == "lines" else self.counter(call.name)
+        if call.name != "lines":
+            return self.counter(call.name)
+        if self.lines is None:
+            raise CxlError(
+                "E200", "this format has no lines for `lines()` to count", call, "use `count()` or `serial()`"
+            )
+        return self.lines

@@ -8,14 +8,14 @@ from clinker.cxl import accumulators
 from clinker.cxl.emitter import Code, expression
 from clinker.cxl.program import Program, is_plain_key
 from clinker.cxl.statements import Assign, Attempt, Evaluate, ForEach, Statement, When
-from clinker.formats.templates.model import Expression, Part, Repeat
+from clinker.formats.templates.model import Expression, Part, Repeat, has_message
 from clinker.formats.templates.writer import TemplateWriter
 from clinker.formats.writing import Writer
 from clinker.plan.logical import LogicalPlan, Op, RowSteps, Stream
 from clinker.plan.physical import ROW_INDEX, Order, Render
 from clinker.plan.scopes import loop_for
 from clinker.plan.template_lines import LineCompiler, code, setting
-from clinker.plan.template_scope import Level, LevelScope, RowSlots, parsed
+from clinker.plan.template_scope import Level, LevelScope, RowSlots, parsed, template_program
 from clinker.values import Type
 
 
@@ -43,9 +43,8 @@ class _TemplateCompiler:
         self.lines = LineCompiler(graph.module, writer, self._repeat)
 
     def compile(self) -> Render:
-        top = Level(None, "rows", [])
+        top = Level(None, "rows", [], is_message=not has_message(self.writer.parts))
         self._fill(top, self.writer.parts)
-        top.is_message = not any(level.is_message for level in self.scopes)
         self._complete(top, set())
         handler = [Evaluate(code(f"run.{'set_aside' if top.is_message else 'stop'}(error, row)"))]
         start = [
@@ -62,17 +61,28 @@ class _TemplateCompiler:
         return self.spec
 
     def _fill(self, level: Level, parts: list[Part]) -> None:
-        scope = self.scopes[level] = LevelScope(self.graph, self.node, self.stream, self.slots, level, self.lines.count)
-        program = Program(self.module, scope, self.graph.report, self.node.label)
+        lines = self.lines.count if self.writer.has_lines else None
+        scope = self.scopes[level] = LevelScope(self.graph, self.node, self.stream, self.slots, level, lines)
+        program = template_program(self.graph, self.node, scope)
         program.block = level.body
         self.lines.parts(program, scope, parts)
 
-    def _held(self, each: Expression) -> tuple[Code, int]:
-        """A key of a `for each`, which is worked out with the row's other values."""
+    def _held(self, each: Expression, scope: LevelScope | None) -> tuple[Code, int]:
+        """A key or an order of a `for each`, which is worked out with the row's other values.
+
+        A failure there would drop only that row, and leave its message short. So it gives null, and `scope` works the
+        value out again to fail the message. Without `scope` the key is one that says which message a row is in.
+        """
         program, value = self.slots.program, self.module.literal(None).assumed(Type.ANY)
         with program.reporting(each.line):
             value = program.expressions.compile(tree := parsed(each))
-            if not self.module.is_row_variable(value):
+            if scope and value.fallible:
+                again = scope.folds.program
+                again.follow(each.line)
+                again.assign("key", again.expressions.compile(tree), each.text, tree)
+                value = program.assign("key", value).but(type=value.type | Type.NULL)
+                program.block[-1] = Attempt([program.block[-1]], [setting(value.text, "None")])
+            elif not self.module.is_row_variable(value):
                 value = program.assign("key", value, each.text, tree)
         return self.slots.hold(value, each.text)
 
@@ -81,13 +91,13 @@ class _TemplateCompiler:
         level = Level(outer, self.module.fresh("rows"), [], not repeat.keys, repeat.is_message)
         outer.inner.append(level)
         if repeat.order:
-            held = [(*self._held(each), descends) for each, descends in repeat.order]
+            held = [(*self._held(each, scope), descends) for each, descends in repeat.order]
             orders = [Order(value.type, descends, nulls_first=False) for value, _, descends in held]
             rows = f"run.in_order({rows}, {len(self.spec.orders)})"
             self.spec.orders.append((tuple(slot for _, slot, _ in held), orders))
         grouping = []
         for each in repeat.keys:
-            level.keys[each.text], slot = self._held(each)
+            level.keys[each.text], slot = self._held(each, None if has_message([repeat]) else scope)
             key = (
                 self.slots.program.key(level.keys[each.text]) if not is_plain_key(level.keys[each.text].type) else None
             )
@@ -162,7 +172,7 @@ class _TemplateCompiler:
             results.append(
                 Assign(result.text, code(f"{finish}({values})"), field=fold.field, span=self.node.config.at("template"))
             )
-        if not lists:
+        if not (lists or folds.program.statements):
             return results
         if not level.is_in_message:
             each_row = [Attempt(each_row, [Evaluate(code("run.set_aside(error, row)"))])]

@@ -82,6 +82,42 @@ cases:
     { type: fixed_width, template: [{ for each row: "D{amount:6n2}" }], error: "E420.*record 2: .*is negative" }
   a fixed width counts bytes:
     { type: fixed_width, rows: ["a,1,1,2031-03-04,éé"], template: ["D{text:3}"], error: "E420.*has 4 characters" }
+  a null term does not drop a total:
+    { <<: *x12, template: [{ for each key: ["BIG*{key}", "TDS*{sum(amount) - sum(text.try_int()):n2}"] }], error: "E420.*record 1: .*'110.50' would be lost" }
+  or a row from a total:
+    { <<: *x12, template: ["TDS*{sum(amount - text.try_int()) ?? 0}"], error: "E420.*record 1: .*'10.50' would be lost" }
+  or a text:
+    { <<: *x12, template: [{ for each row: "N3*{key + ' ' + text.try_int().to_string()}" }], error: "E420.*record 1: .*'a' would be lost" }
+  but a sum may be null if nothing is lost or it has a default:
+    <<: *x12
+    rows: ["a,1,1,2031-03-04,"]
+    template: ["N1*{1 + text.try_int()}", "N2*{text.try_int() + text.try_int()}", "N3*{(n + text.try_int()) ?? 9}*{n + (text.try_int() ?? 0)}"]
+    writes: ST*856*0001 N3*9*1 SE*3*0001
+  a total does not take the blame for its row:
+    type: fixed_width
+    rows: ["a,1,1,2031-03-04,", "a,1,1.005,2031-03-04,"]
+    template: ["H{sum(amount):8n2}", { for each row: "D{amount:6n2}" }]
+    error: "E420.*record 2: .*'1.005' has more than 2"
+  an order that fails names its row:
+    { <<: *x12, template: [{ for each row sorted by 1 / (n - 2): "N1*{n}" }], error: "record 2: .*division by zero" }
+  a message has segments:
+    { <<: *x12, template: [{ for each row: { if n > 1: "N1*{n}" } }], error: "E420.*record 3: .*would have no segments" }
+  a delimiter that is removed takes no room:
+    type: x12
+    options: { <<: *named, replace_delimiters: "" }
+    rows: ["a,1,1,2031-03-04,1*2"]
+    template: ["N1*{text:04}*{text:2}"]
+    writes: ST*856*0001 N1*0012*12 SE*3*0001
+  an encoding cannot make a delimiter:
+    type: x12
+    options: { <<: *named, encoding: shift_jis }
+    rows: ["a,1,1,2031-03-04,a‾b"]
+    template: ["N1*{text}"]
+    error: "E420.*shift_jis does not have"
+  an element without a value is empty:
+    { type: xml, options: { declaration: false }, template: [{ A: [{ B: null }] }], writes: <A> <B/> </A> }
+  xml declares its encoding by the registered name:
+    { type: xml, options: { encoding: cp850 }, template: [A], writes: '<?xml version="1.0" encoding="IBM850"?> <A/>' }
   no rows write nothing:
     { <<: *x12, rows: [], template: ["CTT*{count()}"], writes: "" }
   # Faults of the template itself.
@@ -97,6 +133,8 @@ cases:
   no sender: { type: x12, options: { set_type: "810" }, template: ["BIG*1"], error: "E371.*needs `options.sender`" }
   a long receiver: { type: x12, options: { <<: *named, receiver: ABCDEFGHIJKLMNOP }, template: ["BIG*1"], error: "E420.*1 to 15 characters" }
   no msh: { type: hl7, template: ["PID|1"], error: "E370.*has one MSH" }
+  a hole that yaml took: { type: xml, template: [{ A: { key } }], error: "E370.*hole without quotes" }
+  lines in xml: { type: xml, template: [{ A: "{lines()}" }], error: "E200.*has no lines" }
   two roots: { type: xml, template: [A, B], error: "E370.*one element at its top" }
   an unknown prefix: { type: xml, template: ["q:A"], error: "E370.*prefix `q`" }
   a short record: { type: fixed_width, options: { record_length: 9 }, template: ["D{key:3}"], error: "E370.*end it with `.:5.`" }

@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import re
+from contextlib import nullcontext
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,7 +12,7 @@ import hl7
 import pytest
 import yaml
 from pydifact.segmentcollection import Interchange
-from support import csv_rows, run_here
+from support import csv_rows, run_here, write_files
 
 import clinker
 
@@ -78,6 +79,44 @@ def test_totals_before_and_after_a_payment_that_is_set_aside_leave_it_out(tmp_pa
     assert (text.split("\n"), result.dead_letters) == (["H3000", "B2", "D1x", "D2 ", "B1", "D3z", "T7", ""], 2)
 
 
+@pytest.mark.parametrize("hold_bytes", [None, 0])
+@pytest.mark.parametrize(
+    "inner", ["for each row sorted by 6 % (n - 1)", "for each 6 % (n - 1)", "for each n sorted by 6 / (n - 1) desc"]
+)
+def test_a_key_that_fails_sets_its_whole_message_aside(inner, hold_bytes, tmp_path):
+    config = X12 | {"template": [{"for each key": [{inner: "IT1*{key}"}, "TDS*{sum(amount):n2}"]}]}
+    result, text = written(tmp_path, config, errors={"strategy": "continue"}, hold_bytes=hold_bytes)
+    assert (re.findall(r"(?:IT1|TDS)\*.*", text), result.dead_letters) == (["IT1*b~", "TDS*-5~"], 2)
+
+
+def test_a_total_that_fails_because_of_one_payment_sets_that_aside(tmp_path):
+    batch = ["B{sum(amount):3n2}", {"for each row as message": "D{amount:3n2}"}]
+    config = {"type": "fixed_width", "template": ["H{sum(amount):3n2}", {"for each key": batch}]}
+    rows = [f"{key},1,{amount},2031-03-04," for key, amount in [("a", 1), ("a", 1.005), ("b", 2), ("b", 99)]]
+    result, text = written(tmp_path, config, rows, {"strategy": "continue"})
+    assert (text.split(), result.dead_letters) == (["H300", "B100", "D100", "B200", "D200"], 2)
+
+
+@pytest.mark.parametrize(("line", "is_cut"), [("N3*A #{n}", True), ("N3*A # why", False), ("'N3*A' #why", False)])
+def test_a_line_that_yaml_cuts_at_a_hash_is_refused(line, is_cut, tmp_path):
+    pipeline = f"""
+sources: [{{ name: rows, format: csv, path: rows.csv }}]
+nodes:
+  - type: output
+    name: out
+    input: rows
+    config:
+      format: x12
+      path: out.txt
+      options: {X12["options"]}
+      template:
+        - {line}
+"""
+    write_files(tmp_path, {"pipeline.yaml": pipeline, "rows.csv": "n\n1\n"})
+    with pytest.raises(clinker.ConfigError, match="as a comment") if is_cut else nullcontext():
+        run_here(tmp_path, tmp_path / "pipeline.yaml")
+
+
 def test_a_bad_value_outside_any_message_stops_the_run(tmp_path):
     config = {"type": "fixed_width", "template": ["H{sum(amount):2n2}", {"for each row": "D{n:1}"}]}
     with pytest.raises(clinker.DataError, match="does not fit in 2"):
@@ -130,6 +169,8 @@ def test_any_template_is_taken_or_refused_with_a_code(tmp_path):
     cases = [case for case in CASES.values() if "writes" in case]
 
     def spoiled(tree):
+        if tree is None:
+            return None
         if isinstance(tree, str):
             at = rng.randrange(len(tree) + 1)
             return (

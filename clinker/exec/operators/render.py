@@ -146,7 +146,11 @@ class Renderer:
 
     def stop(self, error: Exception, row: Row) -> None:
         """For a failure outside any message. It counts only if it is still there once the bad messages are gone."""
-        self.fatal = self._failure_of(error, row)[0]
+        failure = self._failure_of(error, row)[0]
+        self.fatal = self.fatal or failure
+
+    def refuse_empty(self) -> None:
+        raise misfit("this row's message would have no segments", "to leave it out, `filter` its rows in a transform")
 
     def agree(self, rows: Rows, values_of: Callable[[Row], Any], columns: dict[str, int]) -> None:
         """Raises unless all the rows of a level have the same values in the columns that it shows."""

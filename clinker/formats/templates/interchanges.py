@@ -38,6 +38,9 @@ class X12Spelling(_InterchangeSpelling):
         self.refuse_any(text, self._marks, "which is a delimiter or a line break", hint)
         return super().escaped(text)
 
+    def size_of(self, text: str) -> int:
+        return len(self.escaped(text))
+
 
 class EdifactSpelling(_InterchangeSpelling):
     def __init__(self, dialect: SegmentDialect, syntax: str) -> None:

@@ -79,6 +79,10 @@ def walk_parts(parts: list[Part]) -> Iterator[Part]:
             yield from walk_parts(part.body)
 
 
+def has_message(parts: list[Part]) -> bool:
+    return any(isinstance(part, Repeat) and part.is_message for part in walk_parts(parts))
+
+
 def holes_in(parts: list[Part]) -> list[Hole]:
     lines = (part for part in walk_parts(parts) if isinstance(part, Line))
     return [piece for line in lines for piece in line.pieces if isinstance(piece, Hole)]

@@ -21,6 +21,7 @@ _FORM = re.compile(
 # What hides a brace, a comma or a colon in CXL.
 _TOKEN = re.compile(r"""(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""")
 _QUOTE = "put a line in quotes if it starts with `{`, ends with `:`, or holds `: ` or ` #`"
+_COMMENT = "put the text in quotes; or, if that is a comment, put a blank after the `#`"
 
 
 class TemplateError(Exception):
@@ -59,6 +60,8 @@ class TemplateParser(ABC):
     def _item(self, key: str | None, value: Any) -> list[Part]:
         if self._depth > _DEEPEST:
             raise TemplateError(f"the template nests more than {_DEEPEST} deep", key or value)
+        if isinstance(value, str) and _is_cut_by_comment(value):
+            raise TemplateError("YAML reads the rest of this line, from ` #`, as a comment", value, _COMMENT)
         if key is None:
             if not isinstance(value, str):
                 raise TemplateError("a template is a list of lines, and this has an empty item or a bare list", value)
@@ -93,6 +96,12 @@ class TemplateParser(ABC):
         if not keys and (inner := next((each for each in walk_parts(repeat.body) if isinstance(each, Repeat)), None)):
             raise TemplateError("a `for each` cannot stand under `for each row`", inner.line)
         return repeat
+
+
+def _is_cut_by_comment(text: str) -> bool:
+    """As `N3*{street} #{unit}` is."""
+    span = span_of(text)
+    return bool(span and re.match(rf"{re.escape(text)}\s+#[^\s#]", span.text[span.column :]))
 
 
 def _outermost(text: str, start: int, stop: int) -> Iterator[re.Match[str]]:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from clinker.diagnostics import RecordError, shown
 from clinker.formats.writing import MISFIT
-from clinker.values import Type, int_text
+from clinker.values import Type, int_text, to_text
 
 Speller = Callable[[Any], str]
 _MOST_DIGITS = 1000
@@ -32,6 +32,13 @@ class HoleForm(Struct, frozen=True):
 
 def misfit(message: str, hint: str = "") -> RecordError:
     return RecordError(message, code="E420", category=MISFIT, hint=hint)
+
+
+def refuse_lost_terms(*terms: object) -> None:
+    """For the terms of a sum that is null."""
+    if (kept := next((term for term in terms if term is not None), None)) is not None:
+        hint = 'give what may be null a default, as in `(x ?? 0)` or `(x ?? "")`'
+        raise misfit(f"one side of a `+` or `-` is null, so {shown(to_text(kept))} would be lost", hint)
 
 
 class Spelling:
@@ -62,12 +69,15 @@ class Spelling:
         if found := re.search(pattern, text):
             raise misfit(f"{shown(text)} holds {shown(found[0])}, {why}", hint)
 
+    def can_encode(self, text: str) -> bool:
+        """Some codecs substitute without an error: Shift JIS writes an overline as `~`."""
+        return text.encode(self.encoding, "ignore").decode(self.encoding, "ignore") == text
+
     def encodable(self, text: str) -> str:
-        try:
-            text.encode(self.encoding)
-        except UnicodeEncodeError as error:
-            message = f"{shown(text)} holds {shown(text[error.start])}, which {self.encoding} does not have"
-            raise misfit(message, "replace it in a transform") from None
+        if not self.can_encode(text):
+            odd = next((character for character in text if not self.can_encode(character)), text)
+            message = f"{shown(text)} holds {shown(odd)}, which {self.encoding} does not have"
+            raise misfit(message, "replace it in a transform")
         return text
 
     def size_of(self, text: str) -> int:

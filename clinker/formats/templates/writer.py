@@ -24,6 +24,8 @@ class TemplateWriter(Writer):
     takes: ClassVar[frozenset[str]]
     # Whether `serial()` and `lines()` count in each message, and not through the document.
     counts_by_message = False
+    # Whether each `Line` is a segment or a record, so that `lines()` means something.
+    has_lines = True
     # The fewest digits of a message's control number.
     reference_width = 1
 

@@ -21,6 +21,17 @@ _ESCAPES = str.maketrans(
 )
 _ATTRIBUTE = re.compile(r"""\s+([^\s=]+)=(?:"((?:\{[^{}]*\}|[^"])*+)"|'((?:\{[^{}]*\}|[^'])*+)')""")
 _INDENT = "  "
+# From Python's names to IANA's.
+_ENCODING_NAMES = {
+    "-SIG$": "",
+    "^ASCII": "US-ASCII",
+    "^ISO8859": "ISO-8859",
+    "^CP(?=125|874)": "windows-",
+    "^CP932": "Windows-31J",
+    "^CP": "IBM",
+    "-(?=[BL]E$)": "",
+    "^EUC_": "EUC-",
+}
 
 
 class XmlSpelling(Spelling):
@@ -28,7 +39,9 @@ class XmlSpelling(Spelling):
 
     def escaped(self, text: str) -> str:
         self.refuse_any(text, _FORBIDDEN, "which XML cannot hold")
-        return text.translate(_ESCAPES).encode(self.encoding, "xmlcharrefreplace").decode(self.encoding)
+        if self.can_encode(text := text.translate(_ESCAPES)):
+            return text
+        return "".join(each if self.can_encode(each) else f"&#{ord(each)};" for each in text)
 
     def date_text(self, day: date) -> str:
         return day.isoformat()
@@ -47,6 +60,8 @@ class _XmlParser(TemplateParser):
 
     def entry(self, key: str, value: Any) -> list[Part]:
         """`A/B x="1"` is the element B, with an attribute, inside an A."""
+        if isinstance(value, dict) and set(map(type, value.values())) == {type(None)}:
+            raise TemplateError("YAML reads a hole without quotes as a map", key, 'write `Name: "{column}"`')
         path = key.split(maxsplit=1)[0] if key.strip() else ""
         attributes, names, outer = self._attributes(key, len(path)), path.split("/"), (self.depth, self.prefixes)
         self.prefixes = self.prefixes | {name[len("xmlns:") :] for name in attributes if name.startswith("xmlns:")}
@@ -84,10 +99,7 @@ class _XmlParser(TemplateParser):
     def _check_names(self, key: str, names: list[str], prefixes: set[str]) -> None:
         for name in names:
             prefix, _, local = name.rpartition(":")
-            if not (
-                is_name(local)
-                and local.encode(self.spelling.encoding, "ignore").decode(self.spelling.encoding) == local
-            ):
+            if not (is_name(local) and self.spelling.can_encode(name)):
                 raise TemplateError(
                     f"`{name}` is no XML name", key, "write `Name: text`, or `Name:` with a list below it"
                 )
@@ -112,6 +124,7 @@ def _omissible(element: list[Part]) -> list[Part]:
 class XmlTemplateWriter(TemplateWriter):
     Options = XmlWriteOptions
     takes = frozenset({"declaration"})
+    has_lines = False
 
     def parser(self, report: Report) -> TemplateParser:
         return _XmlParser(self.label, report, self.settings.at("template"), XmlSpelling(self.encoding))
@@ -128,10 +141,10 @@ class XmlTemplateWriter(TemplateWriter):
         return super().completed(parts)
 
     def opening(self, document: Envelope) -> str:
-        name = re.sub("^ISO8859", "ISO-8859", self.encoding.upper().removesuffix("-SIG")).replace("CP", "windows-")
-        return f'<?xml version="1.0" encoding="{name.replace("ASCII", "US-ASCII")}"?>\n' * bool(
-            self.options.declaration
-        )
+        name = self.encoding.upper()
+        for ours, registered in _ENCODING_NAMES.items():
+            name = re.sub(ours, registered, name)
+        return f'<?xml version="1.0" encoding="{name}"?>\n' * bool(self.options.declaration)
 
     def assembler(self) -> Assembler:
         return OneDocumentAssembler(self)
