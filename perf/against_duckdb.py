@@ -24,6 +24,8 @@ CREATE VIEW numbered AS SELECT *, row_number() OVER () AS n FROM payments;
 QUERIES = {
     "csv-filter": "SELECT id, paid_on, amount FROM payments WHERE amount >= 4500",
     "csv-sort": "SELECT * EXCLUDE n FROM numbered ORDER BY member, paid_on, n",
+    "csv-running": "SELECT * EXCLUDE n, sum(amount) OVER (PARTITION BY member ORDER BY paid_on, n) AS total "
+    "FROM numbered ORDER BY n",
     "csv-groups": "SELECT member, count(*) AS payments, sum(amount) AS total FROM numbered GROUP BY 1 ORDER BY min(n)",
     "csv-join": "SELECT id, name, amount FROM numbered JOIN 'members.csv' USING (member) ORDER BY n",
     "csv-distinct": "SELECT * EXCLUDE n FROM numbered QUALIFY n = min(n) OVER (PARTITION BY member) ORDER BY n",

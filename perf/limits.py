@@ -111,7 +111,10 @@ def operators(scale: float) -> Iterator[Figure]:
     schema = [{"name": "id", "type": "int"}, {"name": "key", "type": "string"}, {"name": "amount", "type": "decimal"}]
     roll_up = {"group_by": ["key"], "scope": "run", "cxl": "emit total = sum(amount)"}
     join = {"where": "a.key == b.key", "cxl": "emit id = a.id\nemit amount = b.amount"}
+    running = {"transform": "it", "input": "src", "cxl": "emit total = $window.cumulative_sum(amount)"}
     scenarios: dict[str, list[Any]] = {
+        "running sum": [running | {"analytic_window": {"group_by": ["amount"], "sort_by": ["key"]}}, ("it", {})],
+        "running sum in one group": [running | {"analytic_window": {"sort_by": ["key"]}}, ("it", {})],
         "sort": [("src", {"sort_order": ["key"]})],
         "aggregate": [{"type": "aggregate", "name": "it", "input": "src", "config": roll_up}, ("it", {})],
         "self-join": [{"type": "combine", "name": "it", "input": {"a": "src", "b": "src"}, "config": join}, ("it", {})],

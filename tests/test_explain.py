@@ -12,7 +12,7 @@ from clinker.cli.explain import pages
 PAGES = pages()
 FILE = re.compile(r"^`([^`\n]+)`:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # No small pipeline causes these: they take a broken machine, a server, a signal or a great deal of data.
-WITHOUT_EXAMPLE = {"E009", "E130", "E221", "E310", "E320", "E321", "E430", "E431", "E432", "E435", "E499"}
+WITHOUT_EXAMPLE = {"E416", "E009", "E130", "E221", "E310", "E320", "E321", "E430", "E431", "E432", "E435", "E499"}
 WITHOUT_EXAMPLE |= {"W217", "W218", "W311", "W312", "W499"}
 # These take an earlier run, or a database that is there already.
 WITHOUT_EXAMPLE |= {"E440", "E441", "E442", "E444", "E451", "E452", "E453", "E454", "W443", "W444", "W445", "W446"}
