@@ -21,13 +21,13 @@ from clinker.plan.physical import Fold
 _ADDERS: dict[type, Callable[[Any, Any], Any]] = {int: operator.add, float: operator.add, Decimal: EXACT.add}
 
 
-class Values(Protocol):
+class GroupValues(Protocol):
     def __iter__(self) -> Iterator[Any]: ...
 
     def __len__(self) -> int: ...
 
 
-WindowFunction = Callable[[list[Values]], Iterable[Any]]
+WindowFunction = Callable[[list[GroupValues]], Iterable[Any]]
 
 
 def window_function(fold: Fold) -> WindowFunction:
@@ -40,7 +40,7 @@ def window_function(fold: Fold) -> WindowFunction:
     return lambda groups: chain.from_iterable(map(each, groups))
 
 
-def _whole(folding: Accumulator, values: Values) -> Iterable[Any]:
+def _whole(folding: Accumulator, values: GroupValues) -> Iterable[Any]:
     if type(values) is list:
         state = folding.fold(values)
     else:
@@ -52,46 +52,46 @@ def _skipping_nulls(step: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any
     return lambda so_far, value: so_far if value is None else value if so_far is None else step(so_far, value)
 
 
-def _running_sums(groups: list[Values]) -> Iterable[Any]:
+def _running_sums(groups: list[GroupValues]) -> Iterable[Any]:
     classes = set(map(type, chain.from_iterable(groups)))
     present = classes - {type(None)}
     add = (len(present) == 1 and _ADDERS.get(next(iter(present)))) or partial(operate, "+")
     return chain.from_iterable(map(accumulate, groups, repeat(add if present == classes else _skipping_nulls(add))))
 
 
-def _lag(rows: str, values: Values) -> Iterable[Any]:
+def _lag(rows: str, values: GroupValues) -> Iterable[Any]:
     return islice(chain(repeat(None, int(rows)), values), len(values))
 
 
-def _lead(rows: str, values: Values) -> Iterable[Any]:
+def _lead(rows: str, values: GroupValues) -> Iterable[Any]:
     return chain(islice(values, int(rows), None), repeat(None, min(int(rows), len(values))))
 
 
-def _rank(sort_keys: Values) -> Iterator[int]:
+def _rank(sort_keys: GroupValues) -> Iterator[int]:
     rank, last = 0, None
     for number, key in enumerate(sort_keys, 1):
         rank, last = rank if key == last else number, key
         yield rank
 
 
-def _dense_rank(sort_keys: Values) -> Iterable[int]:
+def _dense_rank(sort_keys: GroupValues) -> Iterable[int]:
     return (rank for rank, (_, ties) in enumerate(groupby(sort_keys), 1) for _ in ties)
 
 
-def _session_starts(gap_microseconds: str, times: Values) -> Iterator[datetime]:
+def _session_starts(gap_microseconds: str, times: GroupValues) -> Iterator[datetime]:
     gap, start, last = timedelta(microseconds=int(gap_microseconds)), datetime.min, None
     for time in times:
         start, last = start if last and time - last <= gap else time, time
         yield start
 
 
-def _session_lasts(gap_microseconds: str, times: Values) -> Iterator[datetime]:
+def _session_lasts(gap_microseconds: str, times: GroupValues) -> Iterator[datetime]:
     for _, session in groupby(zip(_session_starts(gap_microseconds, times), times, strict=True), lambda pair: pair[0]):
         size, (_, last) = max(enumerate(session, 1))
         yield from repeat(last, size)
 
 
-def _sorted_percentile(fraction: str, values: Values) -> Iterable[Any]:
+def _sorted_percentile(fraction: str, values: GroupValues) -> Iterable[Any]:
     result = percentile_of_sorted(Decimal(fraction), values, sum(map(is_rankable, values)))
     return chain([result], repeat(None, len(values) - 1))
 

@@ -23,7 +23,7 @@ from clinker.exec.memory.groups import keys_of
 from clinker.exec.memory.row_store import RowStore
 from clinker.exec.memory.sorter import batched
 from clinker.exec.operators.base import Root
-from clinker.exec.operators.window_functions import Values, window_function
+from clinker.exec.operators.window_functions import GroupValues, window_function
 from clinker.exec.tasks import Partition
 from clinker.plan.physical import AddWindows, ComputeWindows, Order
 from clinker.values import Type
@@ -127,7 +127,7 @@ class WindowComputer(Root):
         groups, results = [slice(*ends) for ends in pairwise(starts)], list[Column]()
         for function, slot in zip(self.functions, self.slots, strict=True):
             values = _sort_keys(self.spec, [*columns]) if slot is None else columns[slot]
-            results.append(list(function(list[Values](map(values.__getitem__, groups)))))
+            results.append(list(function(list[GroupValues](map(values.__getitem__, groups)))))
         yield [columns[-1][starts[0] : starts[-1]], *results, columns[-2][starts[0] : starts[-1]]]
 
     def _of_stored(self, rows: list[Row] | RowStore) -> Iterator[list[Column]]:
