@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
-from typing import Any
 
 from clinker.config.model import NodeConfig, OutputConfig, OutputNode, RouteNode, SourceNode, TransformNode
 from clinker.diagnostics import did_you_mean
@@ -12,36 +11,9 @@ from clinker.formats.registry import DEFAULT_OUTPUT, writer_class
 from clinker.plan.auto_sources import MapsMet
 from clinker.plan.expansion import expand_nodes
 from clinker.plan.logical import LogicalPlan, Stream
-from clinker.plan.nodes.aggregate import lower_aggregate
-from clinker.plan.nodes.combine import lower_combine
-from clinker.plan.nodes.envelope import lower_envelope
-from clinker.plan.nodes.merge import lower_merge
-from clinker.plan.nodes.output import lower_output
-from clinker.plan.nodes.route import lower_route
-from clinker.plan.nodes.source import lower_source
-from clinker.plan.nodes.transform import lower_transform
 from clinker.storage.sinks.streams import STANDARD_OUTPUT
 
 MAX_NODES = 200
-
-
-def _lower_rare(kind: str, graph: LogicalPlan, node: NodeConfig, inputs: list[Stream]) -> dict[str, Stream]:
-    """Importing these only when they are used keeps the start quick."""
-    return dict(getattr(import_module(f"clinker.plan.nodes.{kind}"), f"lower_{kind}")(graph, node, inputs))
-
-
-# Each gives the node's streams by port, "" for its own; none at all if it reported a fault that hides its columns.
-LOWER: dict[str, Callable[[LogicalPlan, Any, list[Stream]], dict[str, Stream]]] = {
-    "source": lower_source,
-    "transform": lower_transform,
-    "route": lower_route,
-    "merge": lower_merge,
-    "combine": lower_combine,
-    "aggregate": lower_aggregate,
-    "envelope": lower_envelope,
-    "output": lower_output,
-    **{kind: partial(_lower_rare, kind) for kind in ("port", "reshape", "cull")},
-}
 
 
 def lower_nodes(graph: LogicalPlan, faulty: set[str], met: MapsMet, *, adds_output: bool) -> None:
@@ -83,7 +55,9 @@ def _is_init(node: NodeConfig) -> bool:
 
 def _lower(graph: LogicalPlan, node: NodeConfig, inputs: list[Stream]) -> dict[str, Stream]:
     graph.call = graph.config.calls.get(node.name)
-    streams = LOWER[node.type](graph, node, inputs)
+    # It gives the node's streams by port, "" for its own; none at all if it reported a fault that hides its columns.
+    lower = getattr(import_module(f"clinker.plan.nodes.{node.type}"), f"lower_{node.type}")
+    streams: dict[str, Stream] = lower(graph, node, inputs)
     if any(stream.correlated for stream in inputs):
         from clinker.plan.correlation import follow_groups
 
