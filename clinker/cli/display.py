@@ -86,13 +86,14 @@ def summary(result: Result) -> str:
     outputs, skipped = result.outputs, f"{counted(result.files_skipped, 'file')} that earlier runs read"
     if result.files_skipped and not result.files:
         return f"Nothing new: skipped {skipped}, in {result.seconds:.2f} s"
-    kind = "table" if all("#" in name for name in outputs) and outputs else "file"
+    tables = sum("#" in name for name in outputs)
+    kinds = [counted(count, kind) for count, kind in ((tables, "table"), (len(outputs) - tables, "file")) if count]
     written = ", ".join("standard output" if path == "-" else path for path in map(printable, outputs))
     size = f" ({counted(result.files, 'file')}, {size_text(result.bytes_read)})" * bool(result.files)
     line = (
         f"Read {counted(result.records_read, 'record')} in {counted(result.documents, 'document')}"
         f"{size}, wrote {result.records_written:,} "
-        f"to {written if 0 < len(outputs) <= 3 else counted(len(outputs), kind)} in {result.seconds:.2f} s"
+        f"to {written if 0 < len(outputs) <= 3 else ' and '.join(kinds) or '0 files'} in {result.seconds:.2f} s"
     )
     if result.spilled_bytes:
         line += f", spilling {size_text(result.spilled_bytes)}"

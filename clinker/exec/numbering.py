@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from clinker.exec.incremental.state import open_ledger
+from clinker.exec.incremental.state import disagreement, open_ledger
 from clinker.exec.options import RunOptions
 from clinker.plan.physical import StateHome
 from clinker.storage.locks import Patience
 from clinker.storage.state.counters import Counters, Draw, Drawn
-from clinker.storage.state.folder import SqliteConnection
+from clinker.storage.state.folder import FolderState, SqliteConnection
 
 
 def draw_stored(home: StateHome, options: RunOptions, pulse: Callable[[], None], draws: list[Draw]) -> list[Drawn]:
@@ -16,6 +16,14 @@ def draw_stored(home: StateHome, options: RunOptions, pulse: Callable[[], None],
     scratch = options.spill_folder(home.spill_dir)
     with open_ledger(home, options.base, Patience(pulse, True), scratch, locks=True) as ledger:
         return Counters(ledger.connection, home.schema).draw(draws)
+
+
+def refuse_restart(home: StateHome, options: RunOptions) -> None:
+    """A pipeline that has gained a database output would leave its counters behind."""
+    with closing(FolderState(options.base / home.folder, home.folder, Patience(lambda: None, False))) as folder:
+        if home.address and Counters(folder, "").exist:
+            message = f"the control numbers in {home.folder} would start again in the database"
+            raise disagreement(message, f"to go on from them, write `state: {home.folder}` under `pipeline`")
 
 
 def draw_for_show(draws: list[Draw]) -> list[Drawn]:

@@ -289,9 +289,10 @@ class Run:
         return ProcessPool(self.job, self.workers)
 
     def _draw(self, draws: list[Draw]) -> list[Drawn]:
-        from clinker.exec.numbering import draw_stored
+        from clinker.exec.numbering import draw_stored, refuse_restart
 
         assert self.plan.counters
+        refuse_restart(self.plan.counters, self.options)
         draw = self.options.draw or partial(draw_stored, self.plan.counters, self.options, self.statistics.pulse)
         return draw(draws)
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec import structs
+
 from clinker.config.model import CombineNode, NodeConfig, OutputNode, PipelineConfig, SourceConfig, SourceNode, State
 from clinker.diagnostics import Report
 from clinker.formats import registry
@@ -54,10 +56,14 @@ def _outputs(nodes: list[NodeConfig]) -> list[OutputNode]:
 
 
 def warn_of_idle_state(config: PipelineConfig, home: StateHome, report: Report, *, has_counters: bool) -> None:
-    has_state = bool(home.scopes) or has_counters
-    if config.pipeline.state and (home.address or not has_state):
-        reason = "the state is kept in the database, with the rows" if has_state else "no source is `incremental`"
+    if config.pipeline.state and not has_counters and (home.address or not home.scopes):
+        reason = "the state is kept in the database, with the rows" if home.scopes else "no source is `incremental`"
         report.add("W441", f"`state` has no effect: {reason}", config.pipeline.at("state"))
+
+
+def counters_home(config: PipelineConfig, home: StateHome) -> StateHome:
+    """Pipelines that name one `state` share its counters, whatever their outputs."""
+    return structs.replace(home, address=None, schema="") if config.pipeline.state else home
 
 
 def check_state(config: PipelineConfig, home: StateHome, base: Path, report: Report) -> None:

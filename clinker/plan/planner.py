@@ -15,7 +15,7 @@ from clinker.plan.auto_sources import MapsMet, check_source, needs_survey
 from clinker.plan.codegen import CodeWriter
 from clinker.plan.found_columns import Survey, await_own_types, declare, find_columns
 from clinker.plan.fusion import fuse_stages
-from clinker.plan.incremental import check_state, state_home, warn_of_idle_state, why_no_checkpoints
+from clinker.plan.incremental import check_state, counters_home, state_home, warn_of_idle_state, why_no_checkpoints
 from clinker.plan.logical import FoundColumns, LogicalPlan
 from clinker.plan.nodes.headers import draw_in_turn
 from clinker.plan.overrides import Overrides
@@ -126,7 +126,7 @@ def make_plan(
         sites=sites,
         warnings=[warning for warning in report.warnings if not (overrides.only and warning.code == "W004")],
         state=home if home.scopes else None,
-        counters=home if graph.draws_numbers else None,
+        counters=counters_home(config, home) if graph.draws_numbers else None,
         why_no_checkpoints=whole_run,
         events=[event for event in graph.events if event.node in graph.nodes],
     )

@@ -260,3 +260,18 @@ def test_counters_live_in_the_warehouse_if_there_is_one(tmp_path):
     pipeline["nodes"].append({"transform": "shown", "input": "by", "cxl": "emit n = $doc.head.n"})
     assert [row["n"] for row in clinker.records(pipeline, "shown", base_dir=tmp_path)] == [3, 4]
     assert not list(tmp_path.glob("*-state"))
+
+
+def test_a_new_database_output_does_not_start_the_counters_again(tmp_path):
+    def numbering(output):
+        pipeline = grouped(["key"], output, {"head": {"n": 'next("n")'}}, schema=[{"name": "key", "type": "string"}])
+        return pipeline | {"pipeline": {"name": "job"}}
+
+    run_here(tmp_path, numbering({"type": "csv", "path": "out.csv"}), {"in.csv": "key\na\nb\n"})
+    (folder,), pipeline = tmp_path.glob("*-state"), numbering({"type": "duckdb", "path": "w.duckdb", "table": "t"})
+    with pytest.raises(clinker.ConfigError, match=f"(?s)E442.*state: {folder.name}"):
+        run_here(tmp_path, pipeline)
+    pipeline["pipeline"]["state"] = folder.name
+    assert run_here(tmp_path, pipeline).warnings == []
+    pipeline["nodes"].append({"transform": "shown", "input": "by", "cxl": "emit n = $doc.head.n"})
+    assert [row["n"] for row in clinker.records(pipeline, "shown", base_dir=tmp_path)] == [5, 6]

@@ -69,7 +69,8 @@ class IncrementalRun:
             return self._add(RunStatistics.of_nothing(plan, self.started))
         self._values = self._values or run_values(plan, options, mark_of(home.pipeline))
         options = replace(options, values=self._values, messages=committer.messages, started=self.started)
-        options.draw = Counters(committer.ledger.connection, home.schema).draw
+        if plan.counters and plan.counters.address == home.address:
+            options.draw = Counters(committer.ledger.connection, home.schema).draw
         if home.address and isinstance(database := committer.ledger.connection, Database):
             options.databases = {home.address.resolved(options.base): database}
         total = sum(file.size for files in waiting.values() for file in files) + self._done[0]

@@ -54,6 +54,10 @@ class Counters:
     def _table(self, table: str) -> str:
         return self.connection.sql_name(self._name(table))
 
+    @property
+    def exist(self) -> bool:
+        return self.connection.has(self._name("counters"))
+
     def draw(self, draws: list[Draw]) -> list[Drawn]:
         connection, now = self.connection, datetime.now(UTC).replace(microsecond=0)
         with connection.transaction():
