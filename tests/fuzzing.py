@@ -95,7 +95,8 @@ def exercise(target, data):
 
     if target == "cxl":
         schema = [{"name": name, "type": {"nullable": kind}} for name, kind in zip("sndfa", TYPES, strict=True)]
-        nodes = [{"transform": "it", "input": "in", "cxl": data.decode(errors="replace")}]
+        window = {"analytic_window": {}} if b"$window" in data else {}
+        nodes = [{"transform": "it", "input": "in", "cxl": data.decode(errors="replace"), **window}]
         with suppress(clinker.ConfigError):
             plan = clinker.load(
                 {"sources": [{"name": "in", "type": "json", "path": "in", "schema": schema}], "nodes": nodes}

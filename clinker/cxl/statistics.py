@@ -1,6 +1,7 @@
 """Percentiles and standard deviations. They are worked out exactly, so the order of the values never matters."""
 
 import decimal
+import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import islice
@@ -23,10 +24,16 @@ def percentile_of_sorted(fraction: Decimal, values: Iterable[Any], size: int) ->
     nearest = list(islice(values, int(index), int(index) + 1 + bool(part)))
     low, high = nearest[0], nearest[-1]
     if Decimal not in map(type, nearest) or any(isinstance(value, float) for value in nearest):
-        return float(low) if low == high else float(low) + (float(high) - float(low)) * float(part)
+        return _between(float(low), float(high), float(part))
     exact = WIDE.add(low, WIDE.multiply(WIDE.subtract(high, low), part))
     as_written = _ROUNDING.quantize(exact, WIDE.add(low, high))
     return as_written if as_written == exact else WIDE.normalize(exact)
+
+
+def _between(low: float, high: float, part: float) -> float:
+    if low == high:
+        return low
+    return low + gap * part if math.isfinite(gap := high - low) else low * (1 - part) + high * part
 
 
 def percentile(fraction: Decimal, values: list[Any]) -> Any:

@@ -37,7 +37,11 @@ def _kinds(declared: TypeName | Nullable) -> Type:
 
 
 def _add(graph: LogicalPlan, name: str, types: FunctionTypes, load: Callable[[], Any]) -> None:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name in KEYWORDS or name in AGGREGATES:
-        hint = "choose a name of letters, digits and `_` that is no keyword or aggregate"
+    if name in KEYWORDS or name in AGGREGATES:
+        kind = "a keyword" if name in KEYWORDS else "an aggregate"
+        message = f"a function cannot be called `{name}`, which is {kind} of CXL"
+        graph.report.add("E389", message, name, f"give it another name, such as `my_{name}`")
+    elif not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        hint = "choose a name of letters, digits and `_` that does not start with a digit"
         graph.report.add("E389", f"a function cannot be called `{name}`", name, hint)
     graph.module.functions[str(name)] = partial(types.compile_call, graph.module, str(name), load)

@@ -111,6 +111,9 @@ class Documents:
     reads: dict[str, set[str]] = field(default_factory=dict)
     # The keys by which `strategy: group` made the documents, which hold their values as `constants`.
     keys: dict[str, Type] = field(default_factory=dict)
+    # The label of the node that mixed their rows into one document, and the sections that only the rows still have.
+    mixed_by: str = ""
+    unframed: frozenset[str] = frozenset()
 
     def use(self, section: str, *fields_read: str) -> None:
         """Note that a section is needed. A `concat` above warns if it has to drop it."""

@@ -72,13 +72,26 @@ def test_a_record_error_names_the_line_the_column_and_the_record(tmp_path):
         assert part in str(caught.value)
 
 
-def test_random_text_is_compiled_or_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("sound", "config"),
+    [
+        (
+            "let a = items . map ( it => it + 1 ) "
+            "emit each x in a { emit b = match x { 1 => s [ 0 ] , _ => { k : n } } }",
+            {},
+        ),
+        (
+            "emit a = $window . lag ( 1 ) . s . upper ( ) filter $window . rank ( ) < $window . percentile ( n , 0.5 ) "
+            "emit b = $window . first ( ) . items [ 0 ] emit c = $window . any ( maybe > n )",
+            {"analytic_window": {"group_by": ["s"], "sort_by": ["n"]}},
+        ),
+    ],
+    ids=["closures", "windows"],
+)
+def test_random_text_is_compiled_or_refused(tmp_path, sound, config):
     chance = random.Random(4)
-    sound = (
-        "let a = items . map ( it => it + 1 ) emit each x in a { emit b = match x { 1 => s [ 0 ] , _ => { k : n } } }"
-    )
     words = [*sorted(KEYWORDS), *METHODS, *sound.split(), *"()[]{}.,:+-*/%<>=#$`'\"\\é\t\n"]
-    words += ["??", "$doc", "$vars", "$source", "#2024-1-1#", "1.5", '"a"', "sum", "outer"]
+    words += ["??", "$doc", "$vars", "$source", "#2024-1-1#", "1.5", '"a"', "sum", "outer", "$window", "lead", "count"]
     codes = set()
     for _ in range(250):
         parts = sound.split() if chance.random() < 0.8 else ["emit a ="]
@@ -86,7 +99,7 @@ def test_random_text_is_compiled_or_refused(tmp_path):
             at = chance.randint(1, len(parts))
             parts[at : at + chance.randint(0, 1)] = chance.choices(words, k=chance.randint(0, 2))
         try:
-            plan_of(tmp_path, pipeline_text(" ".join(parts)))
+            plan_of(tmp_path, pipeline_text(" ".join(parts), config))
         except ConfigError as error:
             codes.add(error.code)
             assert "^" in str(error)

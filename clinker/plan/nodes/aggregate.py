@@ -43,6 +43,9 @@ class _GroupScope(RowScope):
 
 def lower_aggregate(graph: LogicalPlan, node: AggregateNode, inputs: list[Stream]) -> dict[str, Stream]:
     (stream,), config = inputs, node.config
+    if config.scope == "file" and (mixer := next((each.mixed_by for each in stream.documents if each.mixed_by), "")):
+        message = f"{node.label} cannot roll up each file, since {mixer} has mixed their records"
+        graph.report.add("E005", message, config.at("scope"), "emit `$source.file` above it, and group by that column")
     if not config.time_window:
         if config.allowed_lateness:
             graph.report.add(

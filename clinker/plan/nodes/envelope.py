@@ -145,6 +145,7 @@ def _with_sections(documents: Documents, header: Shapes, footer: Shapes) -> Docu
         documents,
         sections=sections,
         made=documents.made.union(header, footer),
+        unframed=documents.unframed.difference(header, footer),
         header=tuple(header) or tuple(name for name in documents.header if name not in footer),
         footer=tuple(footer) or tuple(name for name in documents.footer if name not in header),
         all_have_header=bool(header) or documents.all_have_header,

@@ -63,6 +63,8 @@ def lower_output(graph: LogicalPlan, node: OutputNode, inputs: list[Stream]) -> 
                 documents.use(section)
     if not graph.writer:
         _warn_of_unwritten(graph, node, stream, writer)
+        if config.reconstruct_envelope and writer.writes_records:
+            _warn_of_unframed(graph, node, stream, writer)
     path = _path_of(graph, node, stream, writer)
     _check(graph, node, stream, writer, path)
 
@@ -265,6 +267,18 @@ def _warn_of_unwritten(graph: LogicalPlan, node: OutputNode, stream: Stream, wri
     for (name, part), hint in unwritten.items():
         message = f"{node.label} does not write the section `{name}`, which an Envelope made as a {part}"
         graph.report.add("W346", message, node.config.at("type"), hint)
+
+
+def _warn_of_unframed(graph: LogicalPlan, node: OutputNode, stream: Stream, writer: Writer) -> None:
+    """Of each section that would frame a document, had a node above not mixed the documents."""
+    lost = {
+        name: each.mixed_by for each in stream.documents for name in writer.sections_read() if name in each.unframed
+    }
+    for name, label in lost.items():
+        message = f"{node.label} does not write the section `{name}`, since {label} makes one document of the run"
+        graph.report.add(
+            "W346", message, node.config.at("reconstruct_envelope"), "make it in an Envelope below that node"
+        )
 
 
 def _check(graph: LogicalPlan, node: OutputNode, stream: Stream, writer: Writer, path: PathTemplate) -> None:

@@ -1,6 +1,7 @@
 """The exchange that brings the rows of each key together, for the nodes that need it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from clinker.config.model import NodeConfig
 from clinker.cxl import syntax
@@ -39,7 +40,8 @@ def in_groups(
 ) -> Stream:
     """A stream as one document for the run, in which each key's rows stand together, sorted by `values`."""
     op = regroup(graph, node, stream.op, keys, values, orders, as_documents=False)
-    return stream.but(op=op, has_sets=False, concat=None, port=None)
+    documents = [replace(each, mixed_by=node.label, unframed=frozenset(each.sections)) for each in stream.documents]
+    return stream.but(op=op, documents=documents, has_sets=False, concat=None, port=None)
 
 
 def regroup(

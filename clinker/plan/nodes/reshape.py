@@ -3,12 +3,14 @@
 from functools import partial
 from itertools import combinations
 
-from clinker.config.model import ReshapeNode, ReshapeRule
+from clinker.config.model import ReshapeNode, ReshapeRule, Var
+from clinker.config.var_values import typed_value
 from clinker.cxl import operators, runtime, syntax
 from clinker.cxl.emitter import Code, expression, tuple_of, variable
 from clinker.cxl.program import Fanout, Program, appending
 from clinker.cxl.statements import Evaluate, When
-from clinker.diagnostics import did_you_mean, span_of
+from clinker.cxl.syntax import CxlError
+from clinker.diagnostics import RecordError, did_you_mean, span_of
 from clinker.plan.logical import LogicalPlan, Stream
 from clinker.plan.nodes.regrouping import in_groups, sort_values
 from clinker.plan.nodes.windows import Window
@@ -101,10 +103,23 @@ def _reject_conflicts(window: Window, program: Program, rules: list[tuple[Reshap
         program.when(met, program.call(runtime.conflict, own, met)).span = window.node.at("name")
 
 
+def _as_type_of(program: Program, column: Code, value: Code, name: str, at: syntax.Node) -> Code:
+    """An int serves as a float or a decimal, and a literal string as a date, so the column keeps its type."""
+    kinds = column.type.present
+    if kinds in (Type.DATE, Type.DATE_TIME) and type(value.value) is str:
+        try:
+            date_type = Var(type="date" if kinds == Type.DATE else "date_time")
+            return program.module.literal(typed_value(name, date_type, value.value))
+        except RecordError as error:
+            raise CxlError("E200", error.message, at) from None
+    if kinds in (Type.FLOAT, Type.DECIMAL) and Type.INT in value.type:
+        return operators.fitted(program.module, value, kinds, f"`{name}`", at)
+    return operators.beside_decimals([value, column])[0]
+
+
 def _value(node: ReshapeNode, program: Program, name: str, text: str, original: Code, only_if: Code | None) -> Code:
     def compile_tree(tree: syntax.Node) -> Code:
-        value = program.expressions.compile(tree)
-        value = operators.beside_decimals([value, original])[0]
+        value = _as_type_of(program, original, program.expressions.compile(tree), name, tree)
         if not operators.can_be_equal(value, original):
             message = f"{node.label}: `{name}` is {original.type.present}, and cannot be given {value.type.present}"
             program.report.add("E200", message, span_of(text), operators.conversion_hint(value.type, original.type))

@@ -21,7 +21,7 @@ def lower_transform(graph: LogicalPlan, node: TransformNode, inputs: list[Stream
         from clinker.plan.nodes.windows import WindowScope
 
         windowed = WindowScope(graph, node, stream)
-    program = program_for(graph, node, stream, windowed)
+    program = windowed.program if windowed else program_for(graph, node, stream)
     if config.cxl is not None and config.project is not None:
         graph.report.add("E005", f"{node.label} takes `cxl` or `project`, not both", config.at("project"))
     elif config.cxl is None and config.project is None and not (config.validations or config.log or config.declares):

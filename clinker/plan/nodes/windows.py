@@ -1,6 +1,6 @@
 """Analytic windows: the exchange that computes them, and `$window` in a transform."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec import structs
 
@@ -23,14 +23,15 @@ _OFFSETS = ("lag", "lead")
 _TESTS = ("any", "exists", "every", "not_exists")
 _ALIASES = {"first_value": "first", "last_value": "last"}
 _FUNCTIONS = (*AGGREGATES, *_PLACES, *_OFFSETS, *_TESTS, *_ALIASES, "cumulative_sum", "distinct")
+_OUTSIDE = "write its expression inside the call, or emit it in a transform above this one"
 
 
 class Window:
     """Some functions over the rows with each key, in one order. `program` computes their keys and arguments."""
 
-    def __init__(self, graph: LogicalPlan, node: NodeConfig, stream: Stream) -> None:
+    def __init__(self, graph: LogicalPlan, node: NodeConfig, stream: Stream, scope: RowScope | None = None) -> None:
         self.graph, self.node, self.stream = graph, node, stream
-        self.program = program_for(graph, node, stream)
+        self.program = program_for(graph, node, stream, scope)
         self.folds = Folds(self.program, 0)
         self.keys: list[Code] = []
         self.values: list[Code] = []
@@ -79,6 +80,23 @@ class Window:
         )
 
 
+class _ArgumentScope(RowScope):
+    """The scope of a window's arguments, which are computed before the transform's own program runs."""
+
+    # The names that the program has bound where the call stands, and those that it has emitted.
+    locals: Container[str] = ()
+    emitted: Container[str] = ()
+
+    def column(self, name: syntax.Name, emitted: Code | None) -> Code | None:
+        if name.name in self.locals:
+            message = f"a window sees records as they enter the transform, so it cannot read the local `{name.name}`"
+            raise CxlError("E203", message, name, _OUTSIDE)
+        return super().column(name, emitted)
+
+    def unknown(self, name: syntax.Name, hint: str) -> CxlError:
+        return super().unknown(name, _OUTSIDE if name.name in self.emitted else hint)
+
+
 class WindowScope(RowScope):
     """The scope of a transform that has an `analytic_window`."""
 
@@ -86,7 +104,9 @@ class WindowScope(RowScope):
         super().__init__(graph, stream)
         config = node.config.analytic_window
         assert config
-        self.window = Window(graph, node, stream).by(config.group_by, config.sort_by)
+        self.arguments = _ArgumentScope(graph, stream)
+        self.window = Window(graph, node, stream, self.arguments).by(config.group_by, config.sort_by)
+        self.program = program_for(graph, node, stream, self)
         self.window.program.follow(node.config.cxl or "")
         if config.on or (config.source and stream.sources != (config.source,)):
             message = f"{node.label}: a window over another source is not yet supported"
@@ -99,6 +119,9 @@ class WindowScope(RowScope):
         name, folds = call.name.removeprefix(WINDOW), self.window.folds
         if name not in _FUNCTIONS:
             raise CxlError("E200", f"unknown function `{call.name}`", call, did_you_mean(name, _FUNCTIONS))
+        # What follows `lag(1).` or `first().` can only be a column.
+        self.arguments.locals = () if name in (*_OFFSETS, *_ALIASES.values()) else self.program.expressions.locals
+        self.arguments.emitted = self.program.emitted
         if name in _PLACES:
             _arguments(call, 0, "no arguments")
             return folds.add(name, None)
