@@ -147,8 +147,14 @@ def join_key(value: Any) -> Any:
 
 def correlation_key(*values: Any) -> str | None:
     """As text, which a row that could not be read has too. None if any part is null or empty."""
-    texts = [value if type(value) is str else "" if value is None else to_text(value) for value in values]
+    texts = [value if type(value) is str else _key_text(value) for value in values]
     return None if "" in texts else texts[0] if len(texts) == 1 else repr(texts)
+
+
+def _key_text(value: Any) -> str:
+    if type(value) is decimal.Decimal:  # 1.0 and 1.00 are one key.
+        return str(value.as_integer_ratio())
+    return "" if value is None else to_text(value)
 
 
 def fields_key(fields: dict[str, Any]) -> str:

@@ -12,11 +12,20 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
+from clinker.config.model import Memory
 from clinker.diagnostics import ClinkerError, Report
 from clinker.exec import shards
 from clinker.exec.coordinator import Coordinator
 from clinker.exec.exchange.store import BlockStore
-from clinker.exec.memory.arbitrator import LEAST_WORKER_SHARE, MIB, Allowance, Arbitrator, divide_memory, forced_hold
+from clinker.exec.memory.arbitrator import (
+    LEAST_LIMIT,
+    LEAST_WORKER_SHARE,
+    MIB,
+    Allowance,
+    Arbitrator,
+    divide_memory,
+    forced_hold,
+)
 from clinker.exec.memory.machine import usable_cpus
 from clinker.exec.operators.dead_letters import dead_letter_path
 from clinker.exec.options import RunOptions, run_values
@@ -200,7 +209,9 @@ class Run:
             _log.info("%s cannot be divided, so it streams through one worker", largest.file.name)
 
         limit, self.workers, warnings = divide_memory(
-            options.memory_limit or plan.memory.limit, 1 if self.works_here else min(asked, count), bool(self.cluster)
+            options.memory_limit or _written_limit(plan.memory, report),
+            1 if self.works_here else min(asked, count),
+            bool(self.cluster),
         )
         report.warnings += warnings
         spill_dir, self.memory_limit = options.spill_folder(plan.memory.spill_dir), limit
@@ -349,6 +360,14 @@ class Run:
         self.statistics.warn(self.publisher.commit(manifests))
         written = [file.name for file in files if file.is_output]
         return self.statistics.result(written, [file.name for file in staged.letters], self.workers)
+
+
+def _written_limit(memory: Memory, report: Report) -> int | None:
+    """With `backpressure: spill`, a tiny limit asks for spilling, and not for a refusal."""
+    if memory.limit and memory.limit < LEAST_LIMIT and memory.backpressure == "spill":
+        report.add("W312", f"the memory limit was raised to {LEAST_LIMIT // MIB} MiB, the least for one worker")
+        return LEAST_LIMIT
+    return memory.limit
 
 
 def _with_free_dead_letter_paths(plan: Plan, publisher: Publisher, values: Mapping[str, Any]) -> Plan:

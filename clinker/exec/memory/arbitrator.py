@@ -16,6 +16,7 @@ DEFAULT_SHARE = 256 * MIB
 # An idle interpreter with our imports takes about 30 MiB, and a batch in flight some more.
 LEAST_WORKER_SHARE = 52 * MIB
 LEAST_COORDINATOR_SHARE = 12 * MIB
+LEAST_LIMIT = LEAST_COORDINATOR_SHARE + LEAST_WORKER_SHARE
 # The fraction of its share at which a process's resident size forces a spill.
 PRESSURE = 0.8
 # A private switch for tests: hold at most this many bytes, so that tiny inputs spill.
@@ -47,7 +48,7 @@ def divide_memory(limit: int | None, workers: int, on_cluster: bool = False) -> 
         limit = limit if on_cluster else min(limit, usable_memory() // 2)
     affordable = (limit - LEAST_COORDINATOR_SHARE) // LEAST_WORKER_SHARE
     if affordable < 1:
-        least = (LEAST_COORDINATOR_SHARE + LEAST_WORKER_SHARE) // MIB
+        least = LEAST_LIMIT // MIB
         raise ConfigError(
             "E312", f"a memory limit of {limit:,} bytes is too small for one worker", f"allow at least {least}M"
         )
