@@ -17,7 +17,7 @@ from clinker.model import SIZE_HINT, parse_size
 if TYPE_CHECKING:
     import pyarrow
 
-    from clinker.config.model import SourceConfig
+    from clinker.config.node_settings import SourceConfig
     from clinker.exec.options import RunOptions
     from clinker.plan.overrides import Overrides
     from clinker.plan.physical import Plan, StateHome

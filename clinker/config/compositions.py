@@ -23,9 +23,9 @@ from clinker.config.model import (
     PortNode,
     RouteNode,
     SourceNode,
-    Var,
 )
 from clinker.config.references import with_inputs
+from clinker.config.run_settings import Var
 from clinker.config.signatures import ConfigParameter, Interface
 from clinker.config.var_values import typed_value
 from clinker.config.yaml_tree import Entries, Scalar, Tree

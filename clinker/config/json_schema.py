@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from clinker.config.model import NODE_TYPES, AutoOptions, PipelineConfig, TransformConfig
+from clinker.config.model import NODE_TYPES, PipelineConfig
+from clinker.config.node_settings import AutoOptions, TransformConfig
 from clinker.formats import registry
 from clinker.formats.maps import AUTO
 from clinker.model import Model, Size

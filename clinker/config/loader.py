@@ -9,15 +9,8 @@ from typing import Any
 
 from clinker.config import short_forms, yaml_tree
 from clinker.config.binder import FAULTY, Binder
-from clinker.config.model import (
-    NODE_TYPES,
-    AutoOptions,
-    CompositionNode,
-    NodeConfig,
-    OutputNode,
-    PipelineConfig,
-    SourceNode,
-)
+from clinker.config.model import NODE_TYPES, CompositionNode, NodeConfig, OutputNode, PipelineConfig, SourceNode
+from clinker.config.node_settings import AutoOptions
 from clinker.config.yaml_tree import Entries, Items, Scalar, Tree
 from clinker.diagnostics import ConfigError, Report, Span, did_you_mean
 from clinker.formats import registry

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from clinker.config.model import Var
+from clinker.config.run_settings import Var
 from clinker.formats.settings import Column
 from clinker.model import Model
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from clinker.config.model import Var
+from clinker.config.run_settings import Var
 from clinker.formats.schema.coercion import converter
 from clinker.formats.settings import Column, ReadOptions, ReadSettings
 from clinker.values import KINDS, cell_text

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from clinker.batch import Batch
-from clinker.config.model import SourceConfig
+from clinker.config.node_settings import SourceConfig
 from clinker.cxl.runtime import correlation_key
 from clinker.diagnostics import RecordError, shown
 from clinker.documents import DOCUMENT, NOWHERE, Envelope, Row

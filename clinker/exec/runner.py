@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
-from clinker.config.model import Memory
+from clinker.config.run_settings import Memory
 from clinker.diagnostics import ClinkerError, Report
 from clinker.exec import shards
 from clinker.exec.coordinator import Coordinator

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clinker.exec.exchange.store import BlockStore
 from clinker.exec.tasks import InputSplit, Job, LargeTable, Partition, Task
-from clinker.plan.physical import JoinTable
+from clinker.plan.specs import JoinTable
 
 # A table may take this much of a worker's budget. It is more than all of it, since a table needs no room to change.
 _MOST_OF_BUDGET = 1.2

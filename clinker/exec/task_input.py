@@ -25,7 +25,8 @@ from clinker.formats.bookmarks import Bookmark, LoopContext
 from clinker.formats.identity import Messages
 from clinker.formats.reading import BODY, POSITIONS, ROWS, Input, Receiver
 from clinker.formats.validating import CheckListener, Invalid
-from clinker.plan.physical import Read, Site, Validate
+from clinker.plan.physical import Site
+from clinker.plan.specs import Read, Validate
 from clinker.storage.hashing import file_hash, hash_of
 from clinker.storage.opening import open_input
 

@@ -19,7 +19,8 @@ from clinker.exec.operators.registry import build_operators
 from clinker.exec.rejecting import Rejected, RejectingInput, Unit
 from clinker.exec.task_input import AskingInput, TaskInput
 from clinker.exec.tasks import Job, Link, Outcome, Task, TooEarlyError
-from clinker.plan.physical import GENERATED_FILE, JoinTable
+from clinker.plan.physical import GENERATED_FILE
+from clinker.plan.specs import JoinTable
 
 if TYPE_CHECKING:
     from clinker.exec.memory.join_tables import HashTable

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Set
 
 from msgspec import structs
 
-from clinker.config.model import AutoOptions, NodeConfig, SourceConfig, SourceNode
+from clinker.config.model import NodeConfig, SourceNode
+from clinker.config.node_settings import AutoOptions, SourceConfig
 from clinker.config.references import with_inputs
 from clinker.diagnostics import Located, Report, did_you_mean, span_of
 from clinker.formats import registry

@@ -11,8 +11,9 @@ from clinker.cxl import runtime, syntax
 from clinker.cxl.emitter import ENVELOPE, Code, expression
 from clinker.diagnostics import did_you_mean
 from clinker.plan.logical import LogicalPlan, Op, RowSteps, Stream
-from clinker.plan.physical import Correlation, JoinTable, Materialise
+from clinker.plan.physical import Correlation
 from clinker.plan.scopes import CORRELATION_KEY, add_loop, loop_for, program_for
+from clinker.plan.specs import JoinTable, Materialise
 from clinker.values import Type
 
 Streams = dict[str, Stream]

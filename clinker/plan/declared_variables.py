@@ -9,7 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from clinker.config.model import CombineNode, CompositionCall, MergeNode, NodeConfig, ScopedVar, TransformNode, Var
+from clinker.config.model import CombineNode, CompositionCall, MergeNode, NodeConfig, TransformNode
+from clinker.config.node_settings import ScopedVar
+from clinker.config.run_settings import Var
 from clinker.config.var_values import typed_value
 from clinker.cxl import operators, runtime, syntax
 from clinker.cxl.emitter import ROW, Code, expression
@@ -18,8 +20,8 @@ from clinker.cxl.statements import ForEach, Statement, reads, writes
 from clinker.cxl.syntax import CxlError
 from clinker.diagnostics import RecordError, did_you_mean
 from clinker.plan.logical import LogicalPlan, Op, RowSteps, Stream
-from clinker.plan.physical import JoinTable, KeepLasts, Materialise
 from clinker.plan.scopes import add_loop, constant_of, is_built_in, program_for
+from clinker.plan.specs import JoinTable, KeepLasts, Materialise
 from clinker.values import TYPE_NAMES, Type
 
 Streams = dict[str, Stream]

@@ -6,61 +6,62 @@ from typing import Any
 
 from clinker.diagnostics import printable
 from clinker.formats.bookmarks import Whole
-from clinker.plan import physical as model
-from clinker.plan.physical import Plan, Source, Spec, Stage
+from clinker.plan import specs
+from clinker.plan.physical import Plan, Source, Stage
+from clinker.plan.specs import Spec
 
 _STEPS: dict[type[Spec], Callable[[Any], str]] = {
-    model.Read: lambda spec: f"read {spec.port or 'the records'}",
-    model.Validate: lambda spec: f"validate, and send the findings to exchange {spec.channel}",
-    model.ReportFindings: lambda spec: f"give the {spec.port}, from exchange {spec.channel}",
-    model.Chain: lambda spec: f"one loop: {' > '.join(spec.nodes)}",
-    model.Convert: lambda _: "check and convert the fields, a column at a time",
-    model.Materialise: lambda spec: f"send records and boundaries to exchange {spec.channel}",
-    model.Scan: lambda spec: f"take {'all' if spec.gathers else 'its own shard'} of exchange {spec.channel}",
-    model.Merge: lambda spec: f"merge by document, {'interleaved' if spec.interleave else 'input after input'}",
-    model.Aggregate: lambda spec: f"{_aggregate_role(spec)} by [{', '.join(spec.keys)}], scope {spec.scope}",
-    model.DealGroups: lambda spec: (
+    specs.Read: lambda spec: f"read {spec.port or 'the records'}",
+    specs.Validate: lambda spec: f"validate, and send the findings to exchange {spec.channel}",
+    specs.ReportFindings: lambda spec: f"give the {spec.port}, from exchange {spec.channel}",
+    specs.Chain: lambda spec: f"one loop: {' > '.join(spec.nodes)}",
+    specs.Convert: lambda _: "check and convert the fields, a column at a time",
+    specs.Materialise: lambda spec: f"send records and boundaries to exchange {spec.channel}",
+    specs.Scan: lambda spec: f"take {'all' if spec.gathers else 'its own shard'} of exchange {spec.channel}",
+    specs.Merge: lambda spec: f"merge by document, {'interleaved' if spec.interleave else 'input after input'}",
+    specs.Aggregate: lambda spec: f"{_aggregate_role(spec)} by [{', '.join(spec.keys)}], scope {spec.scope}",
+    specs.DealGroups: lambda spec: (
         f"deal {'partial groups' if spec.aggregate else 'keys'} out to exchange {spec.channel}"
     ),
-    model.MergeGroups: lambda spec: f"merge each key of exchange {spec.dealt.channel}, and answer its first shard",
-    model.FinishGroups: lambda spec: f"finish the groups by [{', '.join(spec.aggregate.keys)}] that began in the shard",
-    model.SampleKeys: lambda spec: f"send a sample of the keys to exchange {spec.channel}",
-    model.ChooseRanges: lambda spec: f"choose the ranges from exchange {spec.samples_channel}",
-    model.DealRanges: lambda spec: f"deal the rows out by range to exchange {spec.channel}",
-    model.SortRange: lambda spec: f"sort one range of exchange {spec.dealt.channel}",
-    model.DealBuild: lambda spec: (
+    specs.MergeGroups: lambda spec: f"merge each key of exchange {spec.dealt.channel}, and answer its first shard",
+    specs.FinishGroups: lambda spec: f"finish the groups by [{', '.join(spec.aggregate.keys)}] that began in the shard",
+    specs.SampleKeys: lambda spec: f"send a sample of the keys to exchange {spec.channel}",
+    specs.ChooseRanges: lambda spec: f"choose the ranges from exchange {spec.samples_channel}",
+    specs.DealRanges: lambda spec: f"deal the rows out by range to exchange {spec.channel}",
+    specs.SortRange: lambda spec: f"sort one range of exchange {spec.dealt.channel}",
+    specs.DealBuild: lambda spec: (
         f"deal the build side of exchange {spec.table.channel} out to exchange {spec.channel}"
     ),
-    model.AskKeys: lambda spec: f"deal the keys that are looked for out to exchange {spec.channel}",
-    model.AnswerKeys: lambda spec: (
+    specs.AskKeys: lambda spec: f"deal the keys that are looked for out to exchange {spec.channel}",
+    specs.AnswerKeys: lambda spec: (
         f"answer the keys of exchange {spec.keys_channel} from exchange {spec.build_channel}"
     ),
-    model.ComputeWindows: lambda spec: (
+    specs.ComputeWindows: lambda spec: (
         f"sort each key's rows of exchange {spec.dealt.channel}, and compute the windows"
     ),
-    model.AddWindows: lambda spec: f"give each row its results from exchange {spec.channel}",
-    model.KeepFirsts: lambda _: "keep the firsts",
-    model.KeepLasts: lambda _: "keep the last value that is written to a variable",
-    model.DocumentJoin: lambda _: "build each document's join tables",
-    model.ReplaceSection: lambda spec: f"replace the section {spec.section}",
-    model.Synthesize: lambda _: "make each document's header and footer",
-    model.CollectHeaders: lambda spec: f"send headers and partial footers to exchange {spec.channel}",
-    model.MergeHeaders: lambda spec: f"settle the one document from exchange {spec.notes.channel}",
-    model.ReplaceEnvelope: lambda _: "put the rows under the one document",
-    model.Sort: lambda spec: f"sort each {spec.unit}",
-    model.ListKeys: lambda spec: f"send the keys to exchange {spec.channel}",
-    model.RankKeys: lambda spec: f"rank the keys of exchange {spec.listed.channel} in first-seen order",
-    model.DealRanks: lambda spec: f"deal the rows out by rank to exchange {spec.channel}",
-    model.GatherRanks: lambda spec: f"bring each key's rows of exchange {spec.dealt.channel} together",
-    model.AskNumbers: lambda spec: f"ask for each document's control numbers on exchange {spec.channel}",
-    model.GiveNumbers: lambda spec: f"draw the control numbers for exchange {spec.asked.channel}",
-    model.Render: lambda _: "fill the template",
-    model.Encode: lambda _: "encode, and send the bytes to the coordinator",
-    model.WriteDeadLetters: lambda _: "sort and encode the dead letters, if there are any",
+    specs.AddWindows: lambda spec: f"give each row its results from exchange {spec.channel}",
+    specs.KeepFirsts: lambda _: "keep the firsts",
+    specs.KeepLasts: lambda _: "keep the last value that is written to a variable",
+    specs.DocumentJoin: lambda _: "build each document's join tables",
+    specs.ReplaceSection: lambda spec: f"replace the section {spec.section}",
+    specs.Synthesize: lambda _: "make each document's header and footer",
+    specs.CollectHeaders: lambda spec: f"send headers and partial footers to exchange {spec.channel}",
+    specs.MergeHeaders: lambda spec: f"settle the one document from exchange {spec.notes.channel}",
+    specs.ReplaceEnvelope: lambda _: "put the rows under the one document",
+    specs.Sort: lambda spec: f"sort each {spec.unit}",
+    specs.ListKeys: lambda spec: f"send the keys to exchange {spec.channel}",
+    specs.RankKeys: lambda spec: f"rank the keys of exchange {spec.listed.channel} in first-seen order",
+    specs.DealRanks: lambda spec: f"deal the rows out by rank to exchange {spec.channel}",
+    specs.GatherRanks: lambda spec: f"bring each key's rows of exchange {spec.dealt.channel} together",
+    specs.AskNumbers: lambda spec: f"ask for each document's control numbers on exchange {spec.channel}",
+    specs.GiveNumbers: lambda spec: f"draw the control numbers for exchange {spec.asked.channel}",
+    specs.Render: lambda _: "fill the template",
+    specs.Encode: lambda _: "encode, and send the bytes to the coordinator",
+    specs.WriteDeadLetters: lambda _: "sort and encode the dead letters, if there are any",
 }
 
 
-def _aggregate_role(spec: model.Aggregate) -> str:
+def _aggregate_role(spec: specs.Aggregate) -> str:
     return "fold partial groups" if spec.gives_states else "merge partial groups" if spec.takes_states else "group"
 
 

@@ -2,7 +2,8 @@
 
 from clinker.plan.codegen import CodeWriter
 from clinker.plan.logical import LogicalPlan, RowSteps
-from clinker.plan.physical import (
+from clinker.plan.physical import Stage, Vertex
+from clinker.plan.specs import (
     AddWindows,
     Aggregate,
     Chain,
@@ -26,10 +27,8 @@ from clinker.plan.physical import (
     Scan,
     SortRange,
     Spec,
-    Stage,
     Synthesis,
     Synthesize,
-    Vertex,
 )
 from clinker.plan.stages import Draft, Item
 

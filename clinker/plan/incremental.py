@@ -4,24 +4,25 @@ from pathlib import Path
 
 from msgspec import structs
 
-from clinker.config.model import CombineNode, NodeConfig, OutputNode, PipelineConfig, SourceConfig, SourceNode, State
+from clinker.config.model import CombineNode, NodeConfig, OutputNode, PipelineConfig, SourceNode
+from clinker.config.node_settings import SourceConfig
+from clinker.config.run_settings import State
 from clinker.diagnostics import Report
 from clinker.formats import registry
 from clinker.formats.databases.settings import address_of, check_address
 from clinker.formats.reading import Reader
 from clinker.plan.logical import LogicalPlan, Op
 from clinker.plan.paths import EACH_RUN_TOKENS
-from clinker.plan.physical import (
+from clinker.plan.physical import Output, StateHome
+from clinker.plan.specs import (
     Aggregate,
     ComputeWindows,
     GatherRanks,
     KeepLasts,
     MergeGroups,
     MergeHeaders,
-    Output,
     Sort,
     SortRange,
-    StateHome,
 )
 from clinker.storage.sinks.streams import STANDARD_OUTPUT
 from clinker.storage.staging import STATE_ENDING

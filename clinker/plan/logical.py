@@ -17,7 +17,8 @@ from clinker.diagnostics import Diagnostic, Report
 from clinker.formats.reading import MakeReader, Projection, Reader, SectionShape
 from clinker.formats.settings import Column
 from clinker.formats.writing import Writer
-from clinker.plan.physical import JoinTable, Materialise, Output, RunEvent, Scan, Site, Source, Spec
+from clinker.plan.physical import Output, RunEvent, Site, Source
+from clinker.plan.specs import JoinTable, Materialise, Scan, Spec
 from clinker.values import Type
 
 

@@ -20,8 +20,9 @@ from clinker.plan.logical import FoundColumns, LogicalPlan
 from clinker.plan.nodes.headers import draw_in_turn
 from clinker.plan.overrides import Overrides
 from clinker.plan.passes import checked_text, dividing, pruning, pushdown, spreading, validating
-from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, Stage, StateHome, Vertex, WriteDeadLetters
+from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, Stage, StateHome, Vertex
 from clinker.plan.prefetching import add_prefetching
+from clinker.plan.specs import WriteDeadLetters
 from clinker.plan.stages import cut_stages
 from clinker.plan.user_code import UserCode
 from clinker.plan.variables import check_defaults

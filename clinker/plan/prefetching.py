@@ -3,7 +3,8 @@
 from msgspec import structs
 
 from clinker.plan.logical import LogicalPlan
-from clinker.plan.physical import AnswerKeys, AskKeys, Chain, DealBuild, JoinTable, Stage, Vertex
+from clinker.plan.physical import Stage, Vertex
+from clinker.plan.specs import AnswerKeys, AskKeys, Chain, DealBuild, JoinTable
 
 
 def add_prefetching(graph: LogicalPlan, stages: list[Stage]) -> list[Stage]:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable
 from decimal import Decimal
 
-from clinker.config.model import NodeConfig, TransformNode, Var
+from clinker.config.model import NodeConfig, TransformNode
+from clinker.config.run_settings import Var
 from clinker.config.var_values import typed_value
 from clinker.cxl import runtime, syntax
 from clinker.cxl.emitter import Code, Module, expression

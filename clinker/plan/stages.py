@@ -9,7 +9,7 @@ same origin, and its input is materialised and scanned shard by shard.
 from dataclasses import dataclass, field
 
 from clinker.plan.logical import LogicalPlan, Op
-from clinker.plan.physical import Materialise, Scan
+from clinker.plan.specs import Materialise, Scan
 
 
 @dataclass(eq=False)

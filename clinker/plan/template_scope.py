@@ -16,8 +16,8 @@ from clinker.formats.templates.spelling import refuse_lost_terms
 from clinker.plan.logical import LogicalPlan, Stream
 from clinker.plan.nodes.aggregate import outer_envelopes
 from clinker.plan.nodes.folds import Folds
-from clinker.plan.physical import ROW_POSITION
 from clinker.plan.scopes import RowScope, program_for
+from clinker.plan.specs import ROW_POSITION
 from clinker.values import Type
 
 

@@ -12,8 +12,8 @@ from clinker.formats.templates.model import Expression, Part, Repeat, has_messag
 from clinker.formats.templates.writer import TemplateWriter
 from clinker.formats.writing import Writer
 from clinker.plan.logical import LogicalPlan, Op, RowSteps, Stream
-from clinker.plan.physical import ROW_INDEX, Order, Render
 from clinker.plan.scopes import loop_for
+from clinker.plan.specs import ROW_INDEX, Order, Render
 from clinker.plan.template_lines import LineCompiler, code, setting
 from clinker.plan.template_scope import Level, LevelScope, RowSlots, parsed, template_program
 from clinker.values import Type

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from clinker.config.model import Var
+from clinker.config.run_settings import Var
 from clinker.config.var_values import typed_value
 from clinker.diagnostics import ConfigError, RecordError, Report, did_you_mean
 

@@ -5,7 +5,8 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
 
-from clinker.config.model import NodeConfig, OutputConfig, OutputNode, RouteNode, SourceNode, TransformNode
+from clinker.config.model import NodeConfig, OutputNode, RouteNode, SourceNode, TransformNode
+from clinker.config.node_settings import OutputConfig
 from clinker.diagnostics import did_you_mean
 from clinker.formats.registry import DEFAULT_OUTPUT, writer_class
 from clinker.plan.auto_sources import MapsMet

@@ -12,7 +12,8 @@ from functools import partial
 
 import msgspec
 
-from clinker.config.model import PipelineConfig, SourceConfig, SourceNode
+from clinker.config.model import PipelineConfig, SourceNode
+from clinker.config.node_settings import SourceConfig
 from clinker.diagnostics import DataError, Report
 from clinker.documents import DOCUMENT, Envelope
 from clinker.exec import shards

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from clinker.config.model import SourceConfig
+from clinker.config.node_settings import SourceConfig
 from clinker.diagnostics import DataError
 from clinker.formats import registry
 from clinker.formats.decoding.text import HEAD_BYTES, codec_name

@@ -8,7 +8,7 @@ from clinker.exec.context import TaskContext
 from clinker.exec.exchange import codec
 from clinker.exec.memory.join_tables import size_of_table
 from clinker.exec.operators.base import Root
-from clinker.plan.physical import Scan
+from clinker.plan.specs import Scan
 
 _BLOCK_BYTES = 1 << 18
 

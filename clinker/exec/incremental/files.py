@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from clinker.config.model import SourceConfig
+from clinker.config.node_settings import SourceConfig
 from clinker.diagnostics import DataError, Report, ResourceError
 from clinker.exec.duplicates import FileRead
 from clinker.exec.incremental.state import REFRESH, disagreement

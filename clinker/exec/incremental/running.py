@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from clinker.config.model import SourceConfig
+from clinker.config.node_settings import SourceConfig
 from clinker.diagnostics import ConfigError, ResourceError
 from clinker.exec.incremental.checkpoints import Interval, added, first_files
 from clinker.exec.incremental.committing import Committer

@@ -14,7 +14,7 @@ from clinker.documents import Row
 from clinker.exec.memory.arbitrator import Arbitrator
 from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.sorter import MOST_SORTED_AT_ONCE, Sorter, batched
-from clinker.plan.physical import Order
+from clinker.plan.specs import Order
 from clinker.values import Type, kind_of, to_text
 
 # What sorting takes for each row, for as long as it lasts.

@@ -12,7 +12,7 @@ from clinker.documents import Row
 from clinker.exec.memory.arbitrator import Arbitrator
 from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.sorter import Sorter, batched
-from clinker.plan.physical import Fold
+from clinker.plan.specs import Fold
 
 _LEAST_WAITING = 8192
 # What merging takes for each row, for as long as it lasts.

@@ -24,7 +24,7 @@ from clinker.exec.memory.buffers import Buffer, SpillFile
 from clinker.exec.memory.column_buffer import size_of_columns
 from clinker.exec.memory.groups import keys_of
 from clinker.exec.memory.sorter import Sorter, batched
-from clinker.plan.physical import JoinTable
+from clinker.plan.specs import JoinTable
 
 _ENTRY_BYTES = 80
 _PARTITION_ROWS = 48

@@ -21,7 +21,8 @@ from clinker.exec.exchange import codec
 from clinker.exec.failures import Failure
 from clinker.exec.memory.groups import Folding, Groups
 from clinker.exec.tasks import TooEarlyError
-from clinker.plan.physical import Aggregate, Site
+from clinker.plan.physical import Site
+from clinker.plan.specs import Aggregate
 
 
 def states_of(spec: Aggregate, folding: Folding, columns: list[Column], locations: Column) -> list[Column]:

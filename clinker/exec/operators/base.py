@@ -8,7 +8,7 @@ from clinker.diagnostics import RecordError
 from clinker.exec.context import TaskContext
 from clinker.exec.failures import Failure
 from clinker.formats.reading import BODY, ROWS
-from clinker.plan.physical import Chain, Convert
+from clinker.plan.specs import Chain, Convert
 
 
 class Root:

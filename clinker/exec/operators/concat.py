@@ -35,7 +35,7 @@ from clinker.exec.exchange.operators import BatchSender, received_batches
 from clinker.exec.operators.base import Root
 from clinker.exec.operators.reparent import Reparenter, layered
 from clinker.exec.operators.synthesize import Footer, synthesized
-from clinker.plan.physical import CollectHeaders, MergeHeaders, ReplaceEnvelope
+from clinker.plan.specs import CollectHeaders, MergeHeaders, ReplaceEnvelope
 from clinker.values import to_text
 
 _MOST_REMEMBERED_HEADERS = 10_000

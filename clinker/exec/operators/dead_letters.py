@@ -13,7 +13,8 @@ from clinker.exec.exchange import codec
 from clinker.exec.failures import CORRELATED
 from clinker.exec.memory.sorter import Sorter, batched
 from clinker.exec.operators.base import Root
-from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan, WriteDeadLetters
+from clinker.plan.physical import DEAD_LETTER_FILES, DEAD_LETTERS, Plan
+from clinker.plan.specs import WriteDeadLetters
 from clinker.values import escape_formula
 
 # Indexes into a row from `Failure.dead_letter`: the length of its sort key (the location comes next), the cause, and

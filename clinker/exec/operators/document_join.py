@@ -7,7 +7,7 @@ from clinker.exec.context import TaskContext
 from clinker.exec.memory.buffers import play
 from clinker.exec.memory.join_tables import HashTable
 from clinker.exec.operators.aligner import Aligner, Share
-from clinker.plan.physical import DocumentJoin
+from clinker.plan.specs import DocumentJoin
 
 
 class DocumentJoiner(Aligner):

@@ -16,7 +16,8 @@ from clinker.exec.outputs.control_numbers import MOST_COMPARED
 from clinker.exec.outputs.datasets import too_many_partitions
 from clinker.formats.writing import COLLISION, MISFIT, KeyedEncoder
 from clinker.plan.hive import MOST_PARTITIONS, has_empty_value
-from clinker.plan.physical import Encode, Site
+from clinker.plan.physical import Site
+from clinker.plan.specs import Encode
 from clinker.values import to_text
 
 # A dataset's rows are held until they take this much memory, which is more than most shards give.

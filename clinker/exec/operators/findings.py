@@ -10,7 +10,7 @@ from clinker.documents import DOCUMENT, Envelope, Location, Row
 from clinker.exec.context import TaskContext
 from clinker.exec.operators.base import Root
 from clinker.formats.validating import VIOLATIONS, Finding, Violation
-from clinker.plan.physical import ReportFindings
+from clinker.plan.specs import ReportFindings
 
 _FINDINGS_PER_BLOCK = 2048
 _REDACTED = "<redacted>"

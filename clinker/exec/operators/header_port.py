@@ -9,7 +9,7 @@ from clinker.exec.context import TaskContext
 from clinker.exec.memory.buffers import play
 from clinker.exec.operators.aligner import Aligner, Share
 from clinker.exec.operators.reparent import Reparenter, with_sections
-from clinker.plan.physical import ReplaceSection
+from clinker.plan.specs import ReplaceSection
 
 _BODY, _HEADER = 0, 1
 

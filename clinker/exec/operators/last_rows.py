@@ -6,7 +6,7 @@ from operator import ne
 from clinker.batch import Batch, BatchOperator
 from clinker.documents import DOCUMENT, NOWHERE, Envelope, Row
 from clinker.exec.context import TaskContext
-from clinker.plan.physical import KeepLasts
+from clinker.plan.specs import KeepLasts
 
 
 class LastKeeper:

@@ -16,7 +16,7 @@ from clinker.exec.memory.buffers import CLOSE, OPEN, PUSH, Event
 from clinker.exec.memory.sorter import batched
 from clinker.exec.operators.aligner import Aligner, Share
 from clinker.exec.operators.reparent import Reparenter
-from clinker.plan.physical import Merge
+from clinker.plan.specs import Merge
 
 
 class _Cursor:

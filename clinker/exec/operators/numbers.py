@@ -10,7 +10,7 @@ from clinker.exec.context import TaskContext
 from clinker.exec.exchange.partitions import SliceSender, partition, slices
 from clinker.exec.memory.sorter import batched
 from clinker.exec.operators.base import Root
-from clinker.plan.physical import AskNumbers, GiveNumbers, Numbering
+from clinker.plan.specs import AskNumbers, GiveNumbers, Numbering
 from clinker.storage.state.counters import Draw
 from clinker.values import to_text
 

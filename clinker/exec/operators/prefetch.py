@@ -21,7 +21,7 @@ from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.groups import keys_of
 from clinker.exec.memory.join_tables import HashTable, index_rows, size_of_table, without_null_keys
 from clinker.exec.operators.base import Root
-from clinker.plan.physical import AnswerKeys, AskKeys, DealBuild, JoinTable
+from clinker.plan.specs import AnswerKeys, AskKeys, DealBuild, JoinTable
 
 _MOST_KEYS = 1 << 17
 _NO_ROWS = SimpleNamespace(find=lambda *_: None)

@@ -21,7 +21,7 @@ from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.column_sorter import ColumnSorter
 from clinker.exec.memory.groups import Groups, keys_of
 from clinker.exec.operators.base import Root
-from clinker.plan.physical import DealRanks, Fold, GatherRanks, ListKeys, Order, RankKeys
+from clinker.plan.specs import DealRanks, Fold, GatherRanks, ListKeys, Order, RankKeys
 from clinker.values import Type
 
 _KEY_BYTES, _MOST_KEYS = 400, 50_000

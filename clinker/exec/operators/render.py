@@ -22,7 +22,8 @@ from clinker.exec.memory.buffers import Buffer
 from clinker.exec.memory.column_sorter import sort_key
 from clinker.exec.memory.row_store import RowStore
 from clinker.formats.templates.spelling import misfit
-from clinker.plan.physical import ROW_INDEX, ROW_LOCATION, ROW_POSITION, Order, Render, Site
+from clinker.plan.physical import Site
+from clinker.plan.specs import ROW_INDEX, ROW_LOCATION, ROW_POSITION, Order, Render
 from clinker.values import Type, to_text
 
 Rows = list[Row] | RowStore

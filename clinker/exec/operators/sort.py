@@ -14,7 +14,8 @@ from clinker.exec.context import TaskContext
 from clinker.exec.failures import STRUCTURAL, Failure
 from clinker.exec.memory.column_sorter import ColumnSorter, sort_keys
 from clinker.exec.operators.aggregate import in_one_file, located
-from clinker.plan.physical import Site, Sort
+from clinker.plan.physical import Site
+from clinker.plan.specs import Sort
 
 
 class SortOperator:

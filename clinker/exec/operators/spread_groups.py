@@ -26,7 +26,7 @@ from clinker.exec.memory.groups import Folding, Groups, keys_of, merged
 from clinker.exec.operators.aggregate import batches_of, states_of
 from clinker.exec.operators.base import Root
 from clinker.exec.tasks import Partition
-from clinker.plan.physical import DealGroups, FinishGroups, KeepFirsts, MergeGroups
+from clinker.plan.specs import DealGroups, FinishGroups, KeepFirsts, MergeGroups
 
 # Rows are merged before they are dealt out only if a sample has at most this many keys for each row.
 _MOST_KEYS_TO_MERGE = 0.7

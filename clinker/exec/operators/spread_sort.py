@@ -20,7 +20,7 @@ from clinker.exec.memory.column_buffer import ColumnBuffer
 from clinker.exec.memory.column_sorter import ColumnSorter, sort_key, sort_keys
 from clinker.exec.operators.base import Root
 from clinker.exec.operators.sort import sorted_batches
-from clinker.plan.physical import ChooseRanges, DealRanges, SampleKeys, SortRange
+from clinker.plan.specs import ChooseRanges, DealRanges, SampleKeys, SortRange
 
 _ROWS_FOR_A_SAMPLE = 256
 _MOST_SAMPLES = 50_000

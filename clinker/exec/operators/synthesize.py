@@ -16,7 +16,8 @@ from clinker.exec.memory.buffers import CLOSE, OPEN, PUSH, DocumentQueue, play
 from clinker.exec.memory.groups import Folding
 from clinker.exec.operators.numbers import counter_keys, drawn, given_numbers
 from clinker.exec.operators.reparent import Reparenter, with_sections
-from clinker.plan.physical import Site, Synthesis, Synthesize
+from clinker.plan.physical import Site
+from clinker.plan.specs import Synthesis, Synthesize
 
 _ROWS_PER_FOLD = 2048
 

@@ -16,7 +16,7 @@ from clinker.cxl.accumulators import Accumulator, accumulator
 from clinker.cxl.arithmetic import EXACT, operate
 from clinker.cxl.statistics import is_rankable, percentile_of_sorted
 from clinker.exec.memory.sorter import batched
-from clinker.plan.physical import Fold
+from clinker.plan.specs import Fold
 
 _ADDERS: dict[type, Callable[[Any, Any], Any]] = {int: operator.add, float: operator.add, Decimal: EXACT.add}
 

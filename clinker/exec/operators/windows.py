@@ -25,7 +25,7 @@ from clinker.exec.memory.sorter import batched
 from clinker.exec.operators.base import Root
 from clinker.exec.operators.window_functions import GroupValues, window_function
 from clinker.exec.tasks import Partition
-from clinker.plan.physical import AddWindows, ComputeWindows, Order
+from clinker.plan.specs import AddWindows, ComputeWindows, Order
 from clinker.values import Type
 
 _RANKS = ("rank", "dense_rank")

@@ -14,8 +14,8 @@ from clinker.formats.bookmarks import Whole
 from clinker.plan.logical import Documents, LogicalPlan, Op, Stream
 from clinker.plan.nodes.folds import Folds
 from clinker.plan.nodes.regrouping import in_groups
-from clinker.plan.physical import Aggregate, Order
 from clinker.plan.scopes import RowScope, loop_for, program_for
+from clinker.plan.specs import Aggregate, Order
 from clinker.values import Type
 
 

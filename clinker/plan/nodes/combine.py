@@ -11,8 +11,8 @@ from clinker.diagnostics import Diagnostic, RecordError, did_you_mean, span_of
 from clinker.plan.logical import LogicalPlan, Op, Stream
 from clinker.plan.nodes.join_conditions import Build, JoinScope, analyse_where
 from clinker.plan.nodes.join_pairs import fan_out, may_reject, show_matches
-from clinker.plan.physical import DocumentJoin, JoinTable, Materialise
 from clinker.plan.scopes import add_loop, all_fields, loop_for, program_for
+from clinker.plan.specs import DocumentJoin, JoinTable, Materialise
 from clinker.values import Type
 
 MAX_INPUTS = 8

@@ -16,15 +16,8 @@ from clinker.plan.logical import Documents, LogicalPlan, Op, Stream
 from clinker.plan.nodes.folds import Folds, quotient_type
 from clinker.plan.nodes.headers import HeaderScope, synthesize
 from clinker.plan.nodes.regrouping import named_value, regroup
-from clinker.plan.physical import (
-    CollectHeaders,
-    Fold,
-    MergeHeaders,
-    ReplaceEnvelope,
-    ReplaceSection,
-    Synthesis,
-)
 from clinker.plan.scopes import add_loop, program_for
+from clinker.plan.specs import CollectHeaders, Fold, MergeHeaders, ReplaceEnvelope, ReplaceSection, Synthesis
 from clinker.values import Type
 
 _FOOTER_FUNCTIONS = ("count", "sum", "avg", "min", "max")

@@ -6,7 +6,7 @@ from clinker.cxl import accumulators, operators, syntax
 from clinker.cxl.emitter import Code, variable
 from clinker.cxl.program import Program
 from clinker.cxl.syntax import CxlError
-from clinker.plan.physical import Fold
+from clinker.plan.specs import Fold
 from clinker.values import NOTHING, Type
 
 _ARGUMENT_TYPES: dict[str, tuple[Type, ...]] = {

@@ -9,8 +9,9 @@ from clinker.cxl.syntax import CxlError
 from clinker.documents import NUMBERS
 from clinker.plan.logical import LogicalPlan, Op, Stream
 from clinker.plan.nodes.aggregate import outer_envelopes
-from clinker.plan.physical import AskNumbers, GiveNumbers, MergeHeaders, Numbering, Spec, Stage, Synthesis, Synthesize
+from clinker.plan.physical import Stage
 from clinker.plan.scopes import RowScope, fields_of, loop_for, program_for
+from clinker.plan.specs import AskNumbers, GiveNumbers, MergeHeaders, Numbering, Spec, Synthesis, Synthesize
 from clinker.storage.state.counters import LARGEST
 from clinker.values import Type
 

@@ -2,7 +2,8 @@
 
 import re
 
-from clinker.config.model import LogDirective, TransformNode
+from clinker.config.model import TransformNode
+from clinker.config.node_settings import LogDirective
 from clinker.cxl import runtime, syntax
 from clinker.cxl.emitter import Code, expression, tuple_of
 from clinker.cxl.parser import parse_expression

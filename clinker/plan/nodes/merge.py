@@ -5,8 +5,8 @@ from clinker.cxl import operators
 from clinker.cxl.emitter import Code, variable
 from clinker.cxl.statements import Assign
 from clinker.plan.logical import LogicalPlan, Stream
-from clinker.plan.physical import Merge
 from clinker.plan.scopes import add_loop, fields_of, program_for
+from clinker.plan.specs import Merge
 from clinker.values import NOTHING, Type
 
 

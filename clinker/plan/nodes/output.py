@@ -17,8 +17,9 @@ from clinker.plan.nodes.output_columns import choose_columns, rewritten_columns
 from clinker.plan.nodes.partitioning import check_partitioning, folders_of_row
 from clinker.plan.nodes.validation import output_validator
 from clinker.plan.paths import PathTemplate, PathToken, dataset_path, parse_path
-from clinker.plan.physical import ChooseRanges, DealRanges, Encode, Order, Output, Read, SampleKeys, Sort, SortRange
+from clinker.plan.physical import Output
 from clinker.plan.scopes import loop_for, open_field, program_for
+from clinker.plan.specs import ChooseRanges, DealRanges, Encode, Order, Read, SampleKeys, Sort, SortRange
 from clinker.storage.sinks import TABLE_SCHEME
 from clinker.storage.sinks.streams import STANDARD_OUTPUT
 from clinker.values import Type

@@ -10,7 +10,7 @@ from clinker.cxl.program import Program
 from clinker.diagnostics import span_of
 from clinker.formats.settings import SortKey
 from clinker.plan.logical import LogicalPlan, Op, Stream
-from clinker.plan.physical import DealRanks, GatherRanks, ListKeys, Order, RankKeys
+from clinker.plan.specs import DealRanks, GatherRanks, ListKeys, Order, RankKeys
 from clinker.values import Type
 
 

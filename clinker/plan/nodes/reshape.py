@@ -3,7 +3,9 @@
 from functools import partial
 from itertools import combinations
 
-from clinker.config.model import ReshapeNode, ReshapeRule, Var
+from clinker.config.model import ReshapeNode
+from clinker.config.node_settings import ReshapeRule
+from clinker.config.run_settings import Var
 from clinker.config.var_values import typed_value
 from clinker.cxl import operators, runtime, syntax
 from clinker.cxl.emitter import Code, expression, tuple_of, variable
@@ -14,8 +16,8 @@ from clinker.diagnostics import RecordError, did_you_mean, span_of
 from clinker.plan.logical import LogicalPlan, Stream
 from clinker.plan.nodes.regrouping import in_groups, sort_values
 from clinker.plan.nodes.windows import Window
-from clinker.plan.physical import Order
 from clinker.plan.scopes import loop_for, program_for
+from clinker.plan.specs import Order
 from clinker.values import Type
 
 # The keys of a `Row` that are no columns.

@@ -14,8 +14,9 @@ from clinker.formats.schema import coercion
 from clinker.plan.incremental import check_source_keys
 from clinker.plan.logical import Documents, LogicalPlan, Stream
 from clinker.plan.nodes.validation import validation_ports
-from clinker.plan.physical import Order, Read, Sort, Source
+from clinker.plan.physical import Source
 from clinker.plan.scopes import loop_for, program_for
+from clinker.plan.specs import Order, Read, Sort
 from clinker.storage.finding import check_matcher
 from clinker.values import Type, cell_text
 

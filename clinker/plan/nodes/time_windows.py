@@ -3,7 +3,8 @@
 import re
 from datetime import timedelta
 
-from clinker.config.model import AggregateNode, SourceNode, TimeWindow
+from clinker.config.model import AggregateNode, SourceNode
+from clinker.config.node_settings import TimeWindow
 from clinker.cxl import syntax, time_windows
 from clinker.cxl.emitter import Code, expression
 from clinker.cxl.program import Fanout

@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from clinker.config.model import TransformNode, Validation
+from clinker.config.model import TransformNode
+from clinker.config.node_settings import Validation
 from clinker.cxl import runtime, syntax
 from clinker.cxl.emitter import Code, expression
 from clinker.cxl.program import Cut, Program
 from clinker.cxl.statements import has_filter
 from clinker.diagnostics import Diagnostic, span_of
 from clinker.plan.logical import LogicalPlan, Op, Stream
-from clinker.plan.physical import DealGroups, KeepFirsts, MergeGroups
 from clinker.plan.scopes import loop_for, program_for
+from clinker.plan.specs import DealGroups, KeepFirsts, MergeGroups
 from clinker.values import Type
 
 

@@ -8,7 +8,7 @@ from clinker.formats.reading import Reader
 from clinker.formats.settings import ReadSettings
 from clinker.formats.validating import ACKNOWLEDGEMENTS, PORTS, Validator
 from clinker.plan.logical import Documents, LogicalPlan, Op, Stream
-from clinker.plan.physical import ReportFindings, Validate
+from clinker.plan.specs import ReportFindings, Validate
 from clinker.values import Type
 
 

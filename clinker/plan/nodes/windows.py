@@ -14,8 +14,8 @@ from clinker.formats.settings import SortKey
 from clinker.plan.logical import LogicalPlan, Op, Stream
 from clinker.plan.nodes.folds import Folds
 from clinker.plan.nodes.regrouping import named_value, sort_values
-from clinker.plan.physical import AddWindows, ComputeWindows, DealGroups, Order
 from clinker.plan.scopes import RowScope, add_loop, program_for
+from clinker.plan.specs import AddWindows, ComputeWindows, DealGroups, Order
 from clinker.values import Type
 
 _PLACES = ("row_number", "rank", "dense_rank")

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from clinker.cxl.statements import Assign, reads
 from clinker.plan.logical import LogicalPlan, Op, RowSteps
-from clinker.plan.physical import AddWindows, DealRanges, Encode, KeepFirsts, SampleKeys, Scan, SortRange
+from clinker.plan.specs import AddWindows, DealRanges, Encode, KeepFirsts, SampleKeys, Scan, SortRange
 
 
 def keep_text(graph: LogicalPlan) -> None:

@@ -5,7 +5,7 @@ Only what cannot fail is left out, so the errors and dead letters are the same a
 
 from clinker.cxl.statements import ForEach, Statement, can_fail, reads, writes
 from clinker.plan.logical import LogicalPlan, RowSteps
-from clinker.plan.physical import Aggregate, Encode, GatherRanks, Merge, MergeHeaders, Read, SortRange
+from clinker.plan.specs import Aggregate, Encode, GatherRanks, Merge, MergeHeaders, Read, SortRange
 
 
 def drop_unread(graph: LogicalPlan) -> None:

@@ -8,7 +8,7 @@ from clinker.config.model import CombineNode, EnvelopeNode
 from clinker.cxl.statements import Assign, Filter, Statement, writes
 from clinker.formats.reading import BODY, EXTRAS, POSITIONS, ROWS, WIRE, Projection, Table
 from clinker.plan.logical import Consumers, LogicalPlan, Op, RowSteps
-from clinker.plan.physical import DealGroups, Merge, Read
+from clinker.plan.specs import DealGroups, Merge, Read
 
 
 class _TagFilter(NamedTuple):

@@ -3,7 +3,7 @@
 from clinker.formats.bookmarks import Whole
 from clinker.plan.logical import LogicalPlan, Op
 from clinker.plan.passes.dividing import downstream, need_of
-from clinker.plan.physical import Aggregate, DealGroups, Encode, FinishGroups, GatherRanks, MergeGroups
+from clinker.plan.specs import Aggregate, DealGroups, Encode, FinishGroups, GatherRanks, MergeGroups
 
 
 def spread_documents(graph: LogicalPlan) -> None:

@@ -2,7 +2,7 @@
 
 from clinker.formats.validating import ACKNOWLEDGEMENTS
 from clinker.plan.logical import LogicalPlan
-from clinker.plan.physical import Read, ReportFindings
+from clinker.plan.specs import Read, ReportFindings
 
 
 def note_loading(graph: LogicalPlan) -> None:
