@@ -6,10 +6,8 @@ from typing import Protocol
 from clinker.cxl import syntax
 from clinker.cxl.emitter import Code
 
-AGGREGATES = (
-    *("count", "count_distinct", "sum", "avg", "weighted_avg", "median", "percentile", "stddev"),
-    *("min", "max", "min_by", "max_by", "first", "last", "any", "collect"),
-)
+STATISTICS = ("count_distinct", "median", "percentile", "stddev", "first", "last", "min_by", "max_by")
+AGGREGATES = ("count", "sum", "avg", "min", "max", "any", "collect", "weighted_avg", *STATISTICS)
 
 
 class Scope(Protocol):

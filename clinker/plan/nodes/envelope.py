@@ -8,7 +8,7 @@ from clinker.config.model import AggregateNode, CombineNode, EnvelopeNode, Merge
 from clinker.cxl import syntax
 from clinker.cxl.emitter import Code
 from clinker.cxl.parser import parse_expression
-from clinker.cxl.scope import AGGREGATES
+from clinker.cxl.scope import AGGREGATES, STATISTICS
 from clinker.cxl.syntax import CxlError
 from clinker.diagnostics import Diagnostic
 from clinker.formats.reading import SectionShape
@@ -214,6 +214,8 @@ def _footer(node: EnvelopeNode, folds: Folds) -> tuple[dict[str, dict[str, list[
 
 
 def _footer_call(folds: Folds, tree: syntax.Node, field: str) -> syntax.Call:
+    if isinstance(tree, syntax.Call) and tree.name in STATISTICS:
+        raise CxlError("E203", f"a footer has no function `{tree.name}`", tree, "compute it in an Aggregate")
     if isinstance(tree, syntax.Call) and tree.name not in AGGREGATES:
         folds.program.expressions.compile(tree)  # Reports the unknown function.
     if isinstance(tree, syntax.Call) and tree.name in _FOOTER_FUNCTIONS and all(map(_is_bare, tree.arguments)):
