@@ -44,6 +44,13 @@ def deal(values: Iterable[Any], keys: Iterable[Hashable], groups: defaultdict[An
     deque(map(list.append, map(groups.__getitem__, keys), values), maxlen=0)
 
 
+def lines_after(terminator: str, text: str) -> list[str]:
+    """The lines of a text that has a terminator before each."""
+    lines = text.split(terminator)
+    del lines[0]  # A slice would touch every line twice more.
+    return lines
+
+
 def columns_of(rows: Iterable[Sequence[Any]]) -> list[Column]:
     return list(zip(*rows, strict=True))
 
@@ -157,6 +164,24 @@ class TextRows(Lazy):
             return [row[slot] or null if len(row) > slot else null for row in rows]
 
 
+class FlatRows(TextRows):
+    """Rows of one width, with their cells end to end in one list. No row costs a list, and a column is a slice."""
+
+    def __init__(self, all_cells: list[str], width: int) -> None:
+        self.all_cells, self.size, self.formatted = all_cells, len(all_cells) // width, {}
+        self.have_width(width)
+
+    def compute(self) -> Column:
+        return list(zip(*[iter(self.all_cells)] * self.width, strict=True))
+
+    def cells(self, slot: int, null: str | None) -> list[Any]:
+        return _with_nulls(self.all_cells[slot :: self.width], null) if slot < self.width else [null] * self.size
+
+
+def _with_nulls(cells: list[str], null: str | None) -> list[Any]:
+    return cells if null == "" or all(cells) else [cell or null for cell in cells]
+
+
 class DelimitedRows(TextRows):
     """Rows that are still delimited text with no escapes: lines, or one text with a terminator before each."""
 
@@ -173,7 +198,7 @@ class DelimitedRows(TextRows):
 
     @cached_property
     def lines(self) -> Column:
-        return self.text.split(self.delimiters.terminator)[1:]
+        return lines_after(self.delimiters.terminator, self.text)
 
     @cached_property
     def text(self) -> str:
@@ -187,7 +212,8 @@ class DelimitedRows(TextRows):
         """Rows that are looked at only once are not kept, which lets Python reuse their memory."""
         if self.is_split:
             return iter(self.values)
-        return map(str.split, self.lines, repeat(self.delimiters.separator), repeat(self.delimiters.most_splits))
+        separator, _, most = self.delimiters
+        return map(str.split, self.lines, repeat(separator), *[repeat(most)] * (most >= 0))
 
     @cached_property
     def _all_cells(self) -> list[str]:
@@ -206,8 +232,7 @@ class DelimitedRows(TextRows):
             return list(gather(self._taken_from[0].cells(slot, null), self._taken_from[1]))
         # One split of the whole text makes no list for each row. It is wrong only if a cell holds the terminator.
         if self.is_even and (slot or self.is_one_text) and len(self._all_cells) == self.size * self.width:
-            cells = self._all_cells[slot :: self.width]
-            return cells if null == "" or all(cells) else [cell or null for cell in cells]
+            return _with_nulls(self._all_cells[slot :: self.width], null)
         if slot or self.is_split:
             return super().cells(slot, null)
         separator = self.delimiters.separator  # A loop's key is often all that is wanted of its many cells.
@@ -326,6 +351,10 @@ def concatenate(parts: list[Any]) -> Column:
             return cast(Column, first.alike(rows, sum(map(len, parts))))
         return DelimitedRows(rows, first.delimiters, sum(map(len, parts)))
     values: list[Any] = []
+    if all(type(part) is FlatRows and part.width == first.width for part in parts):
+        for part in parts:
+            values += part.all_cells
+        return FlatRows(values, first.width)
     for part in parts:
         values += part.values if type(part) is DelimitedRows else part
     return values

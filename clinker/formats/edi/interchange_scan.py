@@ -6,7 +6,7 @@ where an interchange ends or is cut, so the loop never has to relate normalised 
 
 import codecs
 from functools import partial
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, repeat
 from typing import NamedTuple, cast
 
 from clinker.columns import Lazy
@@ -235,6 +235,7 @@ class InterchangeScan:
                     push(cast(Envelope, self.envelope), rows, tokenizer.positions(run, location.records, count))
                     tokenizer.weigh_selecting(len(rows), count)
                 location.records += count
+                del rows  # The next run's rows can then have the same memory, which is still in the cache.
             elif run:
                 self._outside_sets(run)
             if index == last:
@@ -297,11 +298,7 @@ class InterchangeScan:
             Envelope(SET, location, own, group, (row[control] or None, row[kind] or None), row, dialect, before)
             for own, row, before in zip(sections, headers, starts, strict=True)
         ]
-        if tokenizer.wanted:
-            found = list(map(tokenizer.wanted.findall, runs))
-            rows, sizes = tokenizer.rows(list(chain.from_iterable(found))), list(map(len, found))
-        else:
-            rows, sizes = tokenizer.rows_in("".join(runs))[0], counts
+        rows, sizes = tokenizer.select(runs) if tokenizer.wanted else (tokenizer.rows_in("".join(runs))[0], counts)
         self.segment += records - location.records + size
         self.checker.held[-1] += size
         self.sets += size

@@ -177,13 +177,12 @@ class SegmentReader(Reader):
 class _SegmentColumns(ColumnMaker):
     """A field's `slot` is its place in the segment."""
 
-    # Enough to pay for making a column for every element, and few enough to stay in the processor's cache once split.
-    batch_rows = 800
-
     def __init__(self, reader: SegmentReader) -> None:
         self.reader, read, table = reader, reader.projection.tables.get(BODY, ()), reader.tables[BODY]
         self.slots = {field.name: field.slot for field in table.fields if field.name in read and field.slot is not None}
         self.gives_extras = reader.projection.extras and not table.extras
+        # Few rows stay in the processor's cache, but every batch must pay for a column for each element.
+        self.batch_rows = min(800 + 40 * len(self.slots), 2500)
 
     def columns(self, table: str, rows: Column, positions: Column) -> dict[str, Column]:
         segments = rows if isinstance(rows, TextRows) else TextRows(rows)

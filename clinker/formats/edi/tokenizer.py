@@ -6,13 +6,14 @@ segments that are wanted are ever split.
 """
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise
 from typing import Self
 
 from msgspec import Struct
 
-from clinker.columns import Column, DelimitedRows, Delimiters
+from clinker.columns import Column, DelimitedRows, Delimiters, FlatRows, lines_after
 from clinker.formats.edi.charsets import decoder_for
 from clinker.formats.edi.syntax import SegmentDialect
 from clinker.formats.reading import Projection
@@ -20,6 +21,8 @@ from clinker.formats.reading import Projection
 BLANKS = " \t\r\n"
 # Enough segments to judge what share of a file is wanted. A guess.
 _FAIR_SAMPLE = 100
+# Up to this many of a segment's first cells, a pattern takes them out faster than splitting does.
+_FEW_CELLS = 10
 
 
 def any_tag(tags: Iterable[str]) -> str:
@@ -48,7 +51,8 @@ class Tokenizer:
         self.raw_terminator = self.decoder.raw(self.terminator)
         self.line_breaks = [end for end in (b"\n", b"\r") if end != self.raw_terminator]
         end, separator = re.escape(self.terminator), re.escape(self.separator)
-        rest = f"(?![^{separator}{end}{re.escape(self.after_tag)}])[^{end}]*+"
+        tag_ends = f"(?![^{separator}{end}{re.escape(self.after_tag)}])"
+        rest = f"{tag_ends}[^{end}]*+"
         blanks = {" ", "\t"} - {self.separator}
         # An indented or empty segment is caught in the same pass as the control segments, at next to no cost.
         self._untidy = frozenset({*blanks, self.terminator})
@@ -56,6 +60,9 @@ class Tokenizer:
         self._controls = re.compile(f"{end}({'|'.join([*_branches(controls, rest), untidy])})")
         self._gaps = re.compile(f"{end}(?:{untidy})+")
         self.wanted = None if wanted is None else re.compile(f"{end}({any_tag(wanted)}{rest})")
+        self._wanted_tag = f"{end}({any_tag(wanted or ())}){tag_ends}"
+        # Has a group for each cell that may be read, if those are few.
+        self._first_cells: re.Pattern[str] | None = None
         self._is_untidy = False
         # Rows are split no further than this, and end with the rest of their segment.
         self.most_splits = -1
@@ -105,7 +112,7 @@ class Tokenizer:
 
     def segments(self, run: str) -> list[str]:
         """The wanted segments of a run."""
-        return self.wanted.findall(run) if self.wanted else run.split(self.terminator)[1:]
+        return self.wanted.findall(run) if self.wanted else lines_after(self.terminator, run)
 
     def rows(self, segments: list[str]) -> Column:
         """Each segment's tag and values. Segments without escapes are only split if something needs that."""
@@ -119,9 +126,26 @@ class Tokenizer:
         if self._keeps_escapes and not self.wanted:  # A loop map looks at every one, so they need not be counted.
             rows = self.rows(self.segments(run))
             return rows, len(rows)
-        whole = DelimitedRows(run, self._delimiters, run.count(self.terminator))
-        is_whole = self._optimise and not self.wanted and self.is_plain(whole)
-        return whole if is_whole else self.rows(self.segments(run)), whole.size
+        count = run.count(self.terminator)
+        if self.wanted:
+            return self.select([run])[0], count
+        whole = DelimitedRows(run, self._delimiters, count)
+        return whole if self._optimise and self.is_plain(whole) else self.rows(self.segments(run)), count
+
+    def select(self, runs: list[str]) -> tuple[Column, list[int]]:
+        """The `rows` of the wanted segments in some runs, and how many each run has."""
+        assert self.wanted
+        if self._first_cells:
+            # Each match gives what came before it, and then its cells. What follows a run's last match is dropped.
+            found, step = list(map(self._first_cells.split, runs)), self.most_splits + 1
+            deque(map(list.pop, found), maxlen=0)
+            sizes = [len(parts) // step for parts in found]
+            cells = found[0] if len(found) == 1 else list(chain.from_iterable(found))
+            del cells[::step]
+            if not (self.release and self.release in "".join(cells)):
+                return FlatRows(cells, self.most_splits), sizes
+        found = list(map(self.wanted.findall, runs))
+        return self.rows(found[0] if len(found) == 1 else list(chain.from_iterable(found))), list(map(len, found))
 
     def weigh_selecting(self, wanted: int, count: int) -> None:
         """If a loop map wants most of a run's segments, splitting the others from now on costs less than searching."""
@@ -138,6 +162,11 @@ class Tokenizer:
         """Give rows in the cheapest form that has what is needed."""
         self._keeps_escapes, self._optimise, self.most_splits = projection.wire_rows, projection.optimise, most_splits
         self._delimiters = Delimiters(self.separator, self.terminator, most_splits)
+        if self.wanted and 0 < most_splits <= _FEW_CELLS:
+            separator = re.escape(self.separator)
+            text = f"[^{separator}{re.escape(self.terminator)}]*+"
+            elements = f"{separator}?+({text})" * (most_splits - 1)
+            self._first_cells = re.compile(self._wanted_tag + text * bool(self.after_tag) + elements)
         return self
 
     def segment_ends(self, window: bytes) -> Iterator[int]:
