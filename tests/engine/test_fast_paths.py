@@ -111,6 +111,35 @@ def test_changed_elements_are_written_back_alike_with_and_without_the_optimiser(
     assert outcome(tmp_path / "optimised", pipeline, files) == expected
 
 
+@pytest.mark.parametrize("kind", ["x12", "edifact"])
+@pytest.mark.parametrize("seed", range(12))
+def test_a_few_first_elements_are_read_alike_with_and_without_the_optimiser(tmp_path, kind, seed):
+    rng = random.Random(seed)
+    wanted = " or ".join(f'seg_id == "{tag}"' for tag in rng.sample(TAGS[kind], rng.randint(1, 3)))
+    cxl = f"filter {wanted}\n" + rng.choice(["", "filter e01 != null\n"]) + "emit at = row_index"
+    columns = rng.sample(["seg_id", "at", "e01", "e02", "e03", "e05", "e09"], rng.randint(2, 5))
+    output = to_csv("chosen", mapping=columns, include_unmapped=False, **random_format(rng))
+    nodes = [{"transform": "chosen", "input": "in", "cxl": cxl}, output]
+    pipeline = {"sources": [{"name": "in", "type": kind, "glob": "in/*"}], "nodes": nodes}
+    files = {"in/a": random_file(kind, rng)}
+    expected = outcome(tmp_path / "plain", pipeline, files, optimise=False)
+    assert not isinstance(expected, str) or "XML cannot hold" in expected
+    assert outcome(tmp_path / "optimised", pipeline, files) == expected
+
+
+def test_first_elements_of_short_nested_and_released_segments(tmp_path):
+    body = ["MOA", "MOA+1", "MOA++2+3", "MOA:1:2+4+5", "MOAX+no+no", "MOA+6+7+?+8"]
+    sets = [
+        f"UNH+{n}+X'" + "'".join(own) + f"'UNT+{len(own) + 2}+{n}'" for n, own in enumerate([body, ["MOA+a?+b+?'"]])
+    ]
+    output = to_csv("chosen", mapping=["seg_id", "e01", "e02"], include_unmapped=False)
+    nodes = [{"transform": "chosen", "input": "in", "cxl": 'filter seg_id == "MOA"'}, output]
+    pipeline = {"sources": [{"name": "in", "type": "edifact", "path": "in.edi"}], "nodes": nodes}
+    result = run_here(tmp_path, pipeline, {"in.edi": f"UNB+UNOC:3+A+B+260105:0930+1'{''.join(sets)}UNZ+2+1'"})
+    rows = (tmp_path / result.outputs[0]).read_text().splitlines()
+    assert rows == ["seg_id,e01,e02", "MOA,,", "MOA,1,", "MOA,,2", "MOA,4,5", "MOA,6,7", "MOA,a+b,'"]
+
+
 def test_whole_segments_go_to_csv_without_a_loop(tmp_path):
     pipeline = "sources: [{name: in, format: x12, path: in.x12, options: {max_elements: 3}}]"
     write_files(tmp_path, {"p.yaml": pipeline, "in.x12": x12(1, ['N3*1 MAIN ST, "B"*2', "LX*1"], ["UNS"])})
