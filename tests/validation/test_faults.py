@@ -19,6 +19,13 @@ FAULTS = yaml.safe_load(Path(__file__).with_name("faults.yaml").read_text(encodi
 CASES = [(sample, *case) for sample, cases in FAULTS.items() for case in cases]
 
 
+def described(violations):
+    return [
+        f"{each['rule']} {each.get('element') or each.get('tag')} {each.get('code')} {each.get('segment')}"
+        for each in violations
+    ]
+
+
 def says_accepted(reply, caplog):
     """As another library reads it."""
     text = reply["text"]
@@ -42,14 +49,18 @@ def test_a_fault_gives_its_violations_and_a_sound_reply(case, tmp_path, caplog):
     kind, text, as_file = SAMPLES[sample]
     assert old in text
     violations, (reply,) = findings(tmp_path, kind, as_file(text.replace(old, new, 1)), guides=GUIDES)
-    named = [
-        (each["rule"], each.get("element") or each.get("tag"), each.get("code"), each.get("segment"))
-        for each in violations
-    ]
-    assert [" ".join(map(str, each)) for each in named] == wanted
+    assert described(violations) == wanted
     is_valid = all(each["severity"] == "warning" for each in violations)
     assert says_accepted(reply, caplog) == reply["accepted"] == is_valid
     assert findings(tmp_path, kind, reply["text"].encode(reply["encoding"])) == ([], [])
+
+
+def test_faults_are_found_alike_after_many_sound_messages(tmp_path):
+    """By then the segments' patterns are compiled, and the sound segments are known by their text."""
+    kind, text, as_file = SAMPLES["837"]
+    faulty = [text.replace(old, new, 1) for old, new, *_ in FAULTS["837"]]
+    violations, _ = findings(tmp_path, kind, "".join(map(as_file, [text] * 30 + faulty)), guides=GUIDES)
+    assert described(violations) == [each for _, _, *wanted in FAULTS["837"] for each in wanted]
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

@@ -20,12 +20,14 @@ _MOST_CODES_KEPT = 256
 class Place:
     """Just after one child of a loop. `outer` is the place of that loop in its own."""
 
-    __slots__ = ("choices", "index", "is_sound", "loop", "outer", "rule", "uses")
+    __slots__ = ("choices", "index", "is_sound", "known", "loop", "outer", "rule", "uses")
 
     def __init__(self, loop: LoopRule, index: int, outer: "Place | None") -> None:
         self.loop, self.index, self.outer, self.rule = loop, index, outer, loop.children[index].first
         # By a segment's first three characters.
         self.choices: dict[str, TagMoves] = {}
+        # By their whole text: some segments that came next and were sound. Codes, dates and payers often recur.
+        self.known: dict[str, Move] = {}
         # True for the text of a segment that is sure to be right by `rule`.
         self.is_sound: Callable[[str], object] = bool
         self.uses = 0

@@ -18,6 +18,8 @@ from clinker.formats.edi.validation.watching import ReportFlaw, Spot, Watcher
 _SUBJECTS = {"CLM": 1, "CLP": 1, "BIG": 2, "BEG": 3, "BSN": 2, "BGM": 2, "OBR": 3}
 # An acknowledgement lists no more of one message's violations.
 MOST_ACKNOWLEDGED = 1000
+# For each `Place.known`: a year's dates fit, in under 70 kB.
+_MOST_KNOWN, _LONGEST_KNOWN = 400, 80
 
 
 class GuideWalk:
@@ -48,12 +50,16 @@ class GuideWalk:
         place, counts, watched, number = self.place, self.counts, self._watched, self.number
         for line in lines:
             number += 1
-            move = (choice := place.choices.get(line[:3])) and (
-                choice.only or choice.by_code.get(choice.find_code(line)[1])
-            )
+            move = place.known.get(line)
+            if move is None and (choice := place.choices.get(line[:3])):
+                move = choice.only or choice.by_code.get(choice.find_code(line)[1])
+                if move and not move.to.is_sound(line):
+                    move = None
+                elif move and len(place.known) < _MOST_KNOWN and len(line) <= _LONGEST_KNOWN:
+                    place.known[line] = move
             if move and move.passed and not all(map(counts.__getitem__, move.passed)):
                 move = None
-            if move and counts[move.slot] < move.most and move.to.is_sound(line):
+            if move and counts[move.slot] < move.most:
                 counts[move.slot] += 1
                 if move.inner:
                     counts[move.inner] = move.counts

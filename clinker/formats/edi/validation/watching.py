@@ -69,14 +69,19 @@ class Levels(Watcher):
         # The open levels, outermost first: each one's number and loop.
         self.open: list[tuple[str, LoopRule]] = []
         self.last: tuple[Segment, Spot] | None = None
+        # For each loop that has come: the nearest level around it.
+        self._above: dict[LoopRule, LoopRule | None] = {}
 
     def see(self, segment: Segment) -> None:
         _, number, parent, _, has_child, *_ = padded(segment, 4)
         self.count += 1
         if number and not same_control(number, str(self.count)):
             self.flag("numbering", segment, 1, f"but this is level {self.count}: they count from 1")
-        loop, *outer = (level.loop for level in self.host.place.outwards())
-        above = next((each for each in outer if each.first.match.tag == LEVEL), None)
+        loop = self.host.place.loop
+        if loop not in self._above:
+            _, *outer = (level.loop for level in self.host.place.outwards())
+            self._above[loop] = next((each for each in outer if each.first.match.tag == LEVEL), None)
+        above = self._above[loop]
         # A guide whose levels do not nest leaves it to the numbers.
         while self.open and (self.open[-1][1] is not above if above else self.open[-1][0] != parent):
             self.open.pop()
