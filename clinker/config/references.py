@@ -1,10 +1,16 @@
-"""Changing which nodes a node reads."""
+"""Finding and changing what nodes read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from clinker.config.model import NodeConfig
 from clinker.diagnostics import Located, span_of
+
+
+def ports_read(nodes: Iterable[NodeConfig], name: str) -> set[str]:
+    """The ports of the named node that any of these reads; "" for its own stream."""
+    references = (reference.partition(".") for node in nodes for reference in node.references)
+    return {port for owner, _, port in references if owner == name}
 
 
 def with_inputs(node: NodeConfig, change: Callable[[str], str]) -> NodeConfig:

@@ -64,6 +64,10 @@ class Program:
         """Take the syntax nodes that come next as being from this text."""
         self._text = text
 
+    def input_column(self, name: str) -> Code | None:
+        """The column that a key of the pipeline names, if the rows have it."""
+        return self.expressions.scope.column(syntax.Name(0, len(name), name), None)
+
     @contextmanager
     def reporting(self, text: str) -> Iterator[None]:
         """Take the syntax nodes met inside as being from this text, and report a fault in them."""

@@ -20,8 +20,10 @@ def draw_stored(home: StateHome, options: RunOptions, pulse: Callable[[], None],
 
 def refuse_restart(home: StateHome, options: RunOptions) -> None:
     """A pipeline that has gained a database output would leave its counters behind."""
+    if not home.address:
+        return
     with closing(FolderState(options.base / home.folder, home.folder, Patience(lambda: None, False))) as folder:
-        if home.address and Counters(folder, "").exist:
+        if Counters(folder, "").exist:
             message = f"the control numbers in {home.folder} would start again in the database"
             raise disagreement(message, f"to go on from them, write `state: {home.folder}` under `pipeline`")
 

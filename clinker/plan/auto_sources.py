@@ -7,7 +7,7 @@ from msgspec import structs
 
 from clinker.config.model import NodeConfig, SourceNode
 from clinker.config.node_settings import AutoOptions, SourceConfig
-from clinker.config.references import with_inputs
+from clinker.config.references import ports_read, with_inputs
 from clinker.diagnostics import Located, Report, did_you_mean, span_of
 from clinker.formats import registry
 from clinker.formats.maps import AUTO, SEGMENTS, LoopMap, Loops
@@ -57,8 +57,7 @@ def check_source(config: SourceConfig, report: Report) -> None:
 def real_sources(node: SourceNode, nodes: Mapping[str, NodeConfig], met: MapsMet) -> list[SourceNode]:
     """For a source with `loops: auto`: one for each format, with the maps that were met or that the pipeline names."""
     config, own_met = node.config, met.get(node.name, {})
-    references = (reference.partition(".") for other in nodes.values() for reference in other.references)
-    ports = {port for name, _, port in references if name == node.name}
+    ports = ports_read(nodes.values(), node.name)
     wanted: dict[str, set[str]] = {}
     for name, format_name, map_name in _short_names(config):
         prefix = _loops(config, []).prefix(config.but(type=format_name, short_names=None), map_name)

@@ -7,7 +7,8 @@ their keys. The gate looks each row's key up in that. `exec/passes.py` runs the 
 from dataclasses import replace
 
 from clinker.config.model import AggregateNode, MergeNode, NodeConfig, SourceNode
-from clinker.cxl import runtime, syntax
+from clinker.config.references import ports_read
+from clinker.cxl import runtime
 from clinker.cxl.emitter import ENVELOPE, Code, expression
 from clinker.diagnostics import did_you_mean
 from clinker.plan.logical import LogicalPlan, Op, RowSteps, Stream
@@ -22,7 +23,7 @@ _ENVELOPE = Code(ENVELOPE, Type.ANY, frozenset({ENVELOPE}))
 
 def with_gates(graph: LogicalPlan, node: SourceNode, tables: Streams) -> Streams:
     """For every source of a pipeline that has a correlation key. None is read again in a later pass."""
-    config, name = node.config, str(node.name)
+    config = node.config
     if config.dlq_granularity != "record":
         message = f"{node.label}: this `dlq_granularity` cannot be used in a pipeline that has a `correlation_key`"
         graph.report.add("E344", message, config.at("dlq_granularity"), "reject by group or by document, not both")
@@ -35,8 +36,7 @@ def with_gates(graph: LogicalPlan, node: SourceNode, tables: Streams) -> Streams
     tables = {port: each.but(variables=each.variables | keys.get(port, {})) for port, each in tables.items()}
     if not graph.keeps_going:
         return tables
-    references = (text.partition(".") for other in graph.config.nodes for text in other.references)
-    read = {port for source, _, port in references if source == name}
+    read = ports_read(graph.config.nodes, node.name)
     gated = _gated(graph, node, {port: tables[port] for port in keys if port in read})
     return {port: gated.get(port) or each.but(op=_later(graph, node, each)) for port, each in tables.items()}
 
@@ -45,7 +45,7 @@ def _key_columns(graph: LogicalPlan, node: SourceNode, stream: Stream) -> dict[s
     """None unless the table has them all. A source without a schema gives them in the loop that binds its fields."""
     program, found = program_for(graph, node, stream), {}
     for name in node.config.correlation_columns:
-        if not (column := program.expressions.scope.column(syntax.Name(0, len(name), name), None)):
+        if not (column := program.input_column(name)):
             return {}
         found[CORRELATION_KEY + name] = column if column.is_variable else program.assign(name, column)
     assert isinstance(stream.op.work, RowSteps)

@@ -9,11 +9,11 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise
-from typing import Self
+from typing import Self, cast
 
 from msgspec import Struct
 
-from clinker.columns import Column, DelimitedRows, Delimiters, FlatRows, lines_after
+from clinker.columns import Column, DelimitedRows, Delimiters, FlatRows, concatenate, lines_after
 from clinker.formats.edi.charsets import decoder_for
 from clinker.formats.edi.syntax import SegmentDialect
 from clinker.formats.reading import Projection
@@ -140,12 +140,12 @@ class Tokenizer:
             found, step = list(map(self._first_cells.split, runs)), self.most_splits + 1
             deque(map(list.pop, found), maxlen=0)
             sizes = [len(parts) // step for parts in found]
-            cells = found[0] if len(found) == 1 else list(chain.from_iterable(found))
+            cells = cast(list[str], concatenate(found))
             del cells[::step]
             if not (self.release and self.release in "".join(cells)):
                 return FlatRows(cells, self.most_splits), sizes
         found = list(map(self.wanted.findall, runs))
-        return self.rows(found[0] if len(found) == 1 else list(chain.from_iterable(found))), list(map(len, found))
+        return self.rows(cast(list[str], concatenate(found))), list(map(len, found))
 
     def weigh_selecting(self, wanted: int, count: int) -> None:
         """If a loop map wants most of a run's segments, splitting the others from now on costs less than searching."""

@@ -3,6 +3,7 @@
 from functools import partial
 
 from clinker.config.model import CullNode
+from clinker.config.references import ports_read
 from clinker.cxl import operators, syntax
 from clinker.cxl.emitter import Code
 from clinker.cxl.syntax import CxlError
@@ -47,8 +48,7 @@ def lower_cull(graph: LogicalPlan, node: CullNode, inputs: list[Stream]) -> dict
     is_kept = module.derive(f"(not {is_removed.text})", Type.BOOL, [is_removed])
 
     ports = {"": is_kept, str(config.removed_to): is_removed}
-    references = (text.partition(".") for other in graph.config.nodes for text in other.references)
-    read = {port for name, _, port in references if name == node.name} & ports.keys()
+    read = ports_read(graph.config.nodes, node.name) & ports.keys()
     loop = loop_for(graph, node, stream, program)
     if len(read) == 1:
         program.keep_if(ports[read.pop()])

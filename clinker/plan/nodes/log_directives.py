@@ -54,12 +54,11 @@ def _check(graph: LogicalPlan, node: TransformNode, directive: LogDirective) -> 
 
 
 def _field(graph: LogicalPlan, node: TransformNode, program: Program, name: str) -> Code:
-    scope = program.expressions.scope
     with program.reporting(name):
-        if value := scope.column(syntax.Name(0, len(name), name), None):
+        if value := program.input_column(name):
             return value
         message = f"{node.label}: `log` shows the record as it arrives, which has no column `{name}`"
-        graph.report.add("E011", message, name, did_you_mean(name, scope.names()))
+        graph.report.add("E011", message, name, did_you_mean(name, program.expressions.scope.names()))
     return graph.module.literal(None)
 
 

@@ -71,12 +71,12 @@ def lower_reshape(graph: LogicalPlan, node: ReshapeNode, inputs: list[Stream]) -
 
 def _original(node: ReshapeNode, stream: Stream, program: Program) -> Row:
     """A row that no rule has touched. It checks the names of the columns that the rules set."""
-    report, literal, scope = program.report, program.module.literal, program.expressions.scope
+    report, literal = program.report, program.module.literal
     row = {_SYNTHETIC: literal(False), _SYNTHESIZED_BY: literal(""), _MUTATED_BY: literal("")}
     for rule in node.config.rules:
         label, overrides = f"{node.label}, rule '{rule.name}'", rule.synthesize.overrides if rule.synthesize else {}
         for name in (*rule.sets, *overrides):
-            if found := scope.column(syntax.Name(0, len(name), name), None):
+            if found := program.input_column(name):
                 row[str(name)] = found
             else:
                 hint = did_you_mean(name, stream.columns) or "a reshape adds no column: emit it upstream"

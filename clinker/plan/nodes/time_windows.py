@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from clinker.config.model import AggregateNode, SourceNode
 from clinker.config.node_settings import TimeWindow
-from clinker.cxl import syntax, time_windows
+from clinker.cxl import time_windows
 from clinker.cxl.emitter import Code, expression
 from clinker.cxl.program import Fanout
 from clinker.diagnostics import did_you_mean
@@ -33,7 +33,7 @@ def with_event_times(graph: LogicalPlan, node: SourceNode, tables: dict[str, Str
     name, timed = node.config.watermark.column, {}
     for port, stream in tables.items():
         program = program_for(graph, node, stream)
-        if column := program.expressions.scope.column(syntax.Name(0, len(name), name), None):
+        if column := program.input_column(name):
             if not column.type & Type.TEMPORAL:
                 message = f"{node.label}: the watermark's column `{name}` is {column.type.present}"
                 graph.report.add("E155", message, name, "give it the type `date_time` or `date` in `schema`")
